@@ -1,0 +1,1 @@
+"""Follows what the two sides have agreed, by rules."""

@@ -1,0 +1,1 @@
+"""Forecasts a breakdown from the flow of dialogue acts (Yamaguchi et al., 2021)."""

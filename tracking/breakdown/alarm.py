@@ -1,0 +1,20 @@
+"""The decision to warn, kept apart from the risk."""
+
+from pydantic import BaseModel
+
+_TURNS_TO_SWITCH = 2
+_RELEASE = 0.75
+
+
+class Alarm(BaseModel):
+    """Comes on after two turns in a row at the threshold, and goes off after two well below it."""
+
+    on: bool = False
+    streak: int = 0
+
+    def hear(self, risk: float, threshold: float) -> bool:
+        contrary = risk < threshold * _RELEASE if self.on else risk >= threshold
+        self.streak = self.streak + 1 if contrary else 0
+        if self.streak == _TURNS_TO_SWITCH:
+            self.on, self.streak = not self.on, 0
+        return self.on

@@ -1,0 +1,1 @@
+"""One reader a corpus, each yielding Dialogues, and the project's labels."""

@@ -1,0 +1,37 @@
+"""CraigslistBargain (He et al., 2018): the messages and the outcome."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tracking.corpora.folder import locate
+from tracking.dialogue import Dialogue, Scenario, Turn
+from tracking.files import blame, read_json
+
+_SOURCE = "the parsed.json files linked from stanfordnlp.github.io/cocoa"
+_SCENARIO = Scenario(roles=("buyer", "seller"))
+_LEAST_MESSAGES = 3
+
+
+def read() -> Iterator[Dialogue]:
+    """The dialogues of three messages or more, from every JSON file of the release."""
+    seen = set()
+    for path in locate("craigslist/**/*.json", _SOURCE):
+        with blame(str(path)):
+            for number, record in enumerate(read_json(path), 1):
+                with blame(f"{path}, dialogue {number}"):
+                    dialogue = _parse(record)
+                if len(dialogue.turns) >= _LEAST_MESSAGES and dialogue.id not in seen:
+                    seen.add(dialogue.id)
+                    yield dialogue
+
+
+def _parse(record: dict[str, Any]) -> Dialogue:
+    roles = [side["personal"]["Role"] for side in record["scenario"]["kbs"]]
+    # The other events (offer, accept, reject, quit) give the outcome away.
+    turns = [
+        Turn(speaker=roles[event["agent"]], text=event["data"] or "")
+        for event in record["events"]
+        if event["action"] == "message"
+    ]
+    outcome = "deal" if (record["outcome"] or {}).get("reward") else "breakdown"
+    return Dialogue(id=record["uuid"], scenario=_SCENARIO, turns=turns, outcome=outcome)

@@ -1,0 +1,43 @@
+"""Deal or No Deal (Lewis et al., 2017): the messages and the outcome."""
+
+import hashlib
+from collections.abc import Iterator
+
+from tracking.corpora.folder import locate
+from tracking.dialogue import Dialogue, Scenario, Turn
+from tracking.files import blame, read_lines
+
+_SOURCE = "src/data/negotiate/data.txt from github.com/facebookresearch/end-to-end-negotiator"
+_SCENARIO = Scenario(roles=("first", "second"))
+
+
+def read() -> Iterator[Dialogue]:
+    """Each dialogue once, though the file lists most from both sides. Disconnects are left out."""
+    [path] = locate("deal-or-no-deal/data.txt", _SOURCE)
+    seen = set()
+    for number, line in read_lines(path):
+        with blame(f"{path}, line {number}"):
+            dialogue = _parse(line)
+        if dialogue.id not in seen and dialogue.outcome != "abandoned":
+            seen.add(dialogue.id)
+            yield dialogue
+
+
+def _parse(line: str) -> Dialogue:
+    """A line is six numbers for one side, the chat, the selection and outcome, and six for the other."""
+    chat, selection, ending = line.partition("<selection>")
+    if not selection:
+        raise ValueError("no <selection>")
+    words = chat.split()
+    messages = [message.strip().partition(":") for message in " ".join(words[6:]).split("<eos>")[:-1]]
+    turns = [
+        Turn(speaker="first" if side == messages[0][0] else "second", text=text.strip())
+        for side, _, text in messages
+    ]
+    sides = sorted([words[:6], ending.split()[-6:]])
+    key = hashlib.sha256(repr((sides, [turn.text for turn in turns])).encode()).hexdigest()[:16]
+    if "disconnect" in ending:
+        outcome = "abandoned"
+    else:
+        outcome = "breakdown" if "disagree" in ending or "no agreement" in ending else "deal"
+    return Dialogue(id=key, scenario=_SCENARIO, turns=turns, outcome=outcome)

@@ -1,0 +1,35 @@
+"""The project's own labels and chats, which are model-labelled and model-written."""
+
+from typing import Any
+
+from tracking.corpora.folder import LABELS
+from tracking.dialogue import Dialogue, Scenario, Turn, Value
+from tracking.files import read_dialogues, read_json
+
+
+class Labels:
+    """A corpus's scenario, and each change of the agreement state in its labelled dialogues."""
+
+    def __init__(self, corpus: str) -> None:
+        data = read_json(LABELS / f"{corpus}.json")
+        self.scenario = Scenario.model_validate(data["scenario"])
+        self._changes: dict[str, dict[str, dict[str, Any]]] = data["agreements"]
+
+    def dialogue(self, key: str, turns: list[Turn], outcome: str | None = None) -> Dialogue:
+        """The dialogue, with the whole state on each turn if it is one of those labelled."""
+        if key in self._changes:
+            agreed: dict[str, Value] = {}
+            for number, turn in enumerate(turns):
+                changed = agreed | self._changes[key].get(str(number), {})
+                turn.agreed = agreed = {issue: value for issue, value in changed.items() if value is not None}
+        return Dialogue(id=key, scenario=self.scenario, turns=turns, outcome=outcome)
+
+
+def written_flat() -> list[Dialogue]:
+    """Chats in a scenario that no corpus has. Never train or tune on them."""
+    return read_dialogues(LABELS / "written-flat.jsonl", labels=True)
+
+
+def written_endings() -> list[Dialogue]:
+    """JobInterview breakdowns and hard-won deals. Never train or tune on them."""
+    return read_dialogues(LABELS / "written-endings.jsonl", labels=True)

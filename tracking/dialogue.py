@@ -1,0 +1,105 @@
+"""The one data format: scenarios, turns and dialogues in, readings out."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Value = int | float | str
+
+
+class Option(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    aliases: tuple[str, ...] = ()
+
+
+class Issue(BaseModel):
+    """Either a list of options, or the numbers from `min` to `max` in steps of `step`."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    options: tuple[Option, ...] = ()
+    min: int | float | None = None
+    max: int | float | None = None
+    step: int | float | None = 1
+    unit: str | None = None
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        if self.options:
+            _check_distinct("option", (option.name for option in self.options))
+        elif self.min is None or self.max is None:
+            raise ValueError("an issue needs either options, or min and max")
+        elif self.min > self.max:
+            raise ValueError("min is above max")
+        elif self.step is not None and self.step <= 0:
+            raise ValueError("step must be above 0")
+        return self
+
+
+class Scenario(BaseModel):
+    """The public vocabulary of a negotiation. It holds nobody's preferences."""
+
+    model_config = ConfigDict(frozen=True)
+
+    roles: tuple[str, ...] = Field(min_length=1)
+    issues: tuple[Issue, ...] = ()
+    resources: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        _check_distinct("role", self.roles)
+        _check_distinct("issue", (issue.name for issue in self.issues))
+        return self
+
+
+class Turn(BaseModel):
+    """A message, a formal proposal, or the rejection of the partner's latest proposal."""
+
+    speaker: str
+    text: str | None = None
+    proposal: dict[str, Value | None] | None = None
+    reject: bool = False
+    agreed: dict[str, Value] | None = None
+    """A label, for evaluation. The tracker never looks at it."""
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if (self.text is not None) + (self.proposal is not None) + self.reject != 1:
+            raise ValueError('a turn needs exactly one of "text", "proposal" and "reject": true')
+        return self
+
+
+class Dialogue(BaseModel):
+    id: str | int
+    scenario: Scenario
+    turns: list[Turn]
+    outcome: str | None = None
+    """A label, for training and evaluation. The tracker never looks at it."""
+
+    @model_validator(mode="after")
+    def _check_speakers(self) -> Self:
+        for number, turn in enumerate(self.turns):
+            if turn.speaker not in self.scenario.roles:
+                raise ValueError(f"turns[{number}].speaker: {turn.speaker!r} is not in the scenario's roles")
+        return self
+
+
+class Reading(BaseModel):
+    """What the tracker makes of a dialogue up to and including one turn."""
+
+    agreed: dict[str, Value]
+    breakdown: float
+    warn: bool
+    disclosures: list[dict[str, Any]] = []
+
+
+def _check_distinct(kind: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"the {kind} {name!r} is listed twice")

@@ -1,0 +1,5 @@
+"""The error whose message is meant for the person who ran the command."""
+
+
+class TrackingError(ValueError):
+    """A bad file, a missing corpus or a wrong setting."""

@@ -1,0 +1,91 @@
+"""Reads text, JSON and dialogue files, with errors that name the file, the place and the cause."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from tracking.dialogue import Dialogue
+from tracking.errors import TrackingError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise TrackingError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise TrackingError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    # Not splitlines(): it also breaks at U+2028, which JSON allows inside a string.
+    return ((number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip())
+
+
+def read_json(path: Path) -> Any:
+    return _parse(read_text(path), path, first_line=1)
+
+
+def read_dialogues(path: Path, *, labels: bool) -> list[Dialogue]:
+    """Reads JSON Lines. Without `labels`, the outcome and the turns' labels are dropped unchecked."""
+    dialogues = []
+    for number, line in read_lines(path):
+        data = _parse(line, path, number, advice="; each line must hold one whole dialogue")
+        if not isinstance(data, dict):
+            raise TrackingError(f"{path}, line {number}: expected one dialogue, as a JSON object")
+        if not labels:
+            _drop_labels(data)
+        with blame(f"{path}, line {number}"):
+            dialogues.append(Dialogue.model_validate(data))
+    return dialogues
+
+
+@contextmanager
+def blame(place: str) -> Iterator[None]:
+    """Turns a failure to make sense of a record into a message about that place."""
+    try:
+        yield
+    except TrackingError:
+        raise
+    except ValidationError as error:
+        raise TrackingError(f"{place}: {_describe(error)}") from error
+    except KeyError as error:
+        raise TrackingError(f"{place}: {error} is missing") from error
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise TrackingError(f"{place}: not in the expected format ({error})") from error
+
+
+def _parse(text: str, path: Path, first_line: int, advice: str = "") -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
+        raise TrackingError(f"{path}, {place}: not valid JSON ({error.msg}){advice}") from error
+    except (RecursionError, ValueError) as error:
+        raise TrackingError(f"{path}, line {first_line}: nested too deeply, or a number too long") from error
+
+
+def _drop_labels(data: dict[str, Any]) -> None:
+    data.pop("outcome", None)
+    if isinstance(data.get("turns"), list):
+        for turn in data["turns"]:
+            if isinstance(turn, dict):
+                turn.pop("agreed", None)
+
+
+def _describe(error: ValidationError) -> str:
+    first = error.errors()[0]
+    steps, cause = first["loc"], first["msg"].removeprefix("Value error, ")
+    if steps and steps[-1] == "int":  # pydantic names the first member of the union that failed
+        steps, cause = steps[:-1], "Input should be a finite number, or text where that is allowed"
+    elif steps and steps[-1] == "str":
+        steps = steps[:-1]
+    where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    cause = cause.replace("valid tuple", "valid list")
+    return f"{where}: {cause}" if where else cause

@@ -1,0 +1,38 @@
+"""Converts between an issue's values and their places, counted from 0.
+
+The readers work in places, so they cannot report a value that the scenario does not allow.
+"""
+
+from fractions import Fraction
+
+from tracking.dialogue import Issue, Value
+
+
+def place_of(issue: Issue, value: Value | Fraction | None) -> int | None:
+    """The place of a value, or None if the issue does not allow it."""
+    if issue.options:
+        names = [option.name for option in issue.options]
+        return names.index(str(value)) if value is not None and str(value) in names else None
+    try:
+        number = Fraction(str(float(value)) if isinstance(value, str) else str(value))
+    except ValueError:
+        return None
+    low, high, step = bounds(issue)
+    steps = (number - low) / step
+    place = round(steps)
+    # A client that adds up binary floats sends 0.30000000000000004 for 0.3.
+    on_a_step = abs(steps - place) < Fraction(1, 10**9)
+    return place if on_a_step and 0 <= place <= (high - low) / step else None
+
+
+def value_at(issue: Issue, place: int) -> Value:
+    if issue.options:
+        return issue.options[place].name
+    low, _, step = bounds(issue)
+    number = low + place * step
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def bounds(issue: Issue) -> tuple[Fraction, Fraction, Fraction]:
+    """A numeric issue's least value, greatest value and step, exactly as they were written."""
+    return Fraction(str(issue.min)), Fraction(str(issue.max)), Fraction(str(issue.step or 1))
