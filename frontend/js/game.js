@@ -1,0 +1,102 @@
+// The game as this player knows it: the server's frames, and what follows from them. Nothing here draws.
+
+/** @import {Ending, GameEvent, Proposal, Reading, Snapshot, Status} from "./types.js" */
+
+import { Countdown } from "./countdown.js";
+import { Scoring } from "./scoring.js";
+
+const TURNS = ["say", "propose", "reject"];
+
+export class Game {
+  /** @type {GameEvent[]} */
+  events = [];
+  /** @type {Reading | null} */
+  reading = null;
+  /** @type {Status | null} */
+  status = null;
+  timeLeft = new Countdown();
+  timeToAbandonment = new Countdown();
+
+  /** @param {Snapshot} snapshot */
+  constructor(snapshot) {
+    this.scenario = snapshot.scenario;
+    this.role = snapshot.role;
+    this.partnerRole = this.scenario.roles.find((role) => role !== this.role) ?? "";
+    this.bot = snapshot.bot;
+    /** How a sentence about the partner begins. A role's name may not fit an English sentence. */
+    this.partner = snapshot.bot ? "The bot" : "Your partner";
+    this.brief = snapshot.brief;
+    this.noDealScore = snapshot.no_deal_score;
+    this.aids = snapshot.aids;
+    this.scoring = new Scoring(snapshot.scenario, snapshot.preferences);
+    this.restore(snapshot);
+  }
+
+  /** @param {Snapshot} snapshot */
+  restore(snapshot) {
+    this.events = snapshot.events;
+    this.reading = snapshot.reading;
+    if (snapshot.status) this.setStatus(snapshot.status);
+  }
+
+  /** @param {Status} status */
+  setStatus(status) {
+    this.status = status;
+    this.timeLeft.set(status.seconds_left);
+    if (status.warning) this.timeToAbandonment.set(status.warning.seconds_left);
+  }
+
+  /** @param {Reading} reading */
+  setReading(reading) {
+    if (reading.seq >= (this.reading?.seq ?? 0)) this.reading = reading;
+  }
+
+  get lastSeq() {
+    return this.events.at(-1)?.seq ?? 0;
+  }
+
+  /** @returns {Ending | null} */
+  get ending() {
+    const last = this.events.at(-1);
+    return last?.kind === "end" ? last : null;
+  }
+
+  get messagesStillNeeded() {
+    const sent = this.events.filter((event) => event.kind === "say").length;
+    return Math.max(0, this.scenario.limits.messages_before_proposal - sent);
+  }
+
+  /** The first turn that the reading doesn't cover. */
+  get firstUnreadTurn() {
+    return this.events.find((event) => event.seq > (this.reading?.seq ?? 0) && TURNS.includes(event.kind));
+  }
+
+  /** @param {string | null} role */
+  proposalsBy(role) {
+    return this.events.filter((event) => event.kind === "propose").filter((event) => event.role === role);
+  }
+
+  /** @param {string} role */
+  proposalsLeft(role) {
+    return this.scenario.limits.proposals_per_player - this.proposalsBy(role).length;
+  }
+
+  /** @param {string} role */
+  openProposal(role) {
+    const latest = this.proposalsBy(role).at(-1);
+    return latest && this.stateOf(latest) === "Open" ? latest : null;
+  }
+
+  /** @param {Proposal} proposal */
+  stateOf(proposal) {
+    const answer = this.events.find((event) => "proposal" in event && event.proposal === proposal.seq);
+    if (answer) return answer.kind === "accept" ? "Accepted" : "Rejected";
+    if (this.proposalsBy(proposal.role).at(-1) !== proposal) return "Replaced";
+    return this.ending ? "Not answered" : "Open";
+  }
+
+  /** Whether the partner's open proposal is the only way left to a deal. */
+  get lastChance() {
+    return !this.openProposal(this.role) && this.scenario.roles.every((role) => this.proposalsLeft(role) <= 0);
+  }
+}

@@ -1,0 +1,78 @@
+// The commands whose fate is not yet known. Each stays, across reloads, until its event or its refusal comes.
+
+/** @import {Connection} from "./connection.js" */
+/** @import {Command, Move} from "./types.js" */
+
+import { recall, remember } from "./storage.js";
+
+const EVENT_DUE_MS = 8_000;
+
+export class Outbox {
+  /** @type {Command[]} */
+  commands = recall("outbox", []);
+  #connection;
+  #onAdd;
+
+  /**
+   * @param {Connection} connection
+   * @param {() => void} onAdd
+   */
+  constructor(connection, onAdd) {
+    this.#connection = connection;
+    this.#onAdd = onAdd;
+  }
+
+  /** @param {Move} move */
+  add(move) {
+    const command = { ...move, id: newId() };
+    this.#keep([...this.commands, command]);
+    this.#connection.send(command);
+    this.#onAdd();
+  }
+
+  /** @param {...Move["type"]} types */
+  has(...types) {
+    return this.commands.some((command) => types.includes(command.type));
+  }
+
+  resend() {
+    for (const command of this.commands) this.#connection.send(command);
+  }
+
+  /**
+   * An acknowledged command is stored. If its event doesn't follow, a snapshot will hold it.
+   * @param {string} id
+   */
+  expectEvent(id) {
+    setTimeout(() => {
+      if (this.#connection.live && this.#find(id)) this.#connection.retry();
+    }, EVENT_DUE_MS);
+  }
+
+  /**
+   * @param {string | null | undefined} id
+   * @returns {Command | undefined} the command, if it was waiting here
+   */
+  settle(id) {
+    const settled = this.#find(id);
+    if (settled) this.#keep(this.commands.filter((command) => command !== settled));
+    return settled;
+  }
+
+  /** @param {string | null | undefined} id */
+  #find(id) {
+    return this.commands.find((command) => command.id === id);
+  }
+
+  /** @param {Command[]} commands */
+  #keep(commands) {
+    this.commands = commands;
+    remember("outbox", commands);
+  }
+}
+
+// Pages on a plain-http address have no crypto.randomUUID.
+function newId() {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

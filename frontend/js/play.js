@@ -1,0 +1,100 @@
+// The player's page: routes the server's frames to the lobby or the game.
+
+/** @import {Frame, GameEvent, Snapshot} from "./types.js" */
+
+import { Connection } from "./connection.js";
+import { byId, setAvailable } from "./dom.js";
+import { Game } from "./game.js";
+import { Outbox } from "./outbox.js";
+import { callBack } from "./title.js";
+import { connectionState } from "./views/connection-state.js";
+import { gameScreen } from "./views/game-screen.js";
+import { showLobby, showUnmatched } from "./views/lobby.js";
+import { showScreen } from "./views/screens.js";
+
+const { socketPath = "", entered } = byId("play").dataset;
+const connection = new Connection(socketPath, { onFrame, onLost: render });
+const outbox = new Outbox(connection, render);
+const indicator = connectionState();
+
+/** @type {{game: Game, screen: ReturnType<typeof gameScreen>} | null} */
+let seat = null;
+let unmatched = false;
+
+/** @param {Frame} frame */
+function onFrame(frame) {
+  switch (frame.type) {
+    case "waiting":
+      showLobby(frame);
+      break;
+    case "unmatched":
+      unmatched = true;
+      showUnmatched(frame);
+      break;
+    case "snapshot":
+      onSnapshot(frame);
+      break;
+    case "event":
+      onEvent(frame);
+      break;
+    case "reading":
+      seat?.game.setReading(frame);
+      break;
+    case "status":
+      seat?.game.setStatus(frame);
+      break;
+    case "typing":
+      seat?.screen.partnerTyped();
+      break;
+    case "ack":
+      outbox.expectEvent(frame.id);
+      break;
+    case "refused": {
+      const command = outbox.settle(frame.id);
+      if (command) seat?.screen.refused(command, frame.message);
+      break;
+    }
+  }
+  render();
+}
+
+/** @param {Snapshot} snapshot */
+function onSnapshot(snapshot) {
+  for (const event of snapshot.events) outbox.settle(event.command);
+  if (seat) {
+    const seen = seat.game.lastSeq;
+    seat.game.restore(snapshot);
+    for (const event of snapshot.events) if (event.seq > seen) seat.screen.happened(event);
+  } else {
+    const game = new Game(snapshot);
+    seat = { game, screen: gameScreen(game, outbox, () => connection.send({ type: "typing" })) };
+    if (!game.ending) callBack("Your game has started");
+  }
+  outbox.resend();
+}
+
+/** @param {GameEvent} event */
+function onEvent(event) {
+  if (!seat || event.seq <= seat.game.lastSeq) return;
+  if (event.seq > seat.game.lastSeq + 1) return connection.retry();
+  seat.game.events.push(event);
+  outbox.settle(event.command);
+  seat.screen.happened(event);
+}
+
+function render() {
+  const finished = unmatched || (Boolean(seat?.game.ending) && outbox.commands.length === 0);
+  if (finished) connection.retire();
+  indicator.render({ live: connection.live, needed: !finished });
+  seat?.screen.render();
+}
+
+function enter() {
+  showScreen("connecting", "Connecting");
+  connection.open();
+  render();
+}
+
+byId("start").addEventListener("click", enter, { once: true });
+setAvailable(byId("start"), true);
+if (entered === "true") enter();

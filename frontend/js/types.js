@@ -1,0 +1,70 @@
+// The shapes of the socket protocol, as docs/protocol.md defines them. No code.
+
+/**
+ * @typedef {string | number} Value
+ * @typedef {Record<string, Value>} Terms
+ *
+ * @typedef {{name: string, min: number, max: number, step: number, unit: string}} NumberIssue
+ * @typedef {{name: string, options: {name: string}[], depends_on: string | null}} OptionIssue
+ * @typedef {NumberIssue | OptionIssue} Issue
+ *
+ * @typedef {object} Scenario
+ * @property {string} name
+ * @property {string[]} roles
+ * @property {Issue[]} issues
+ * @property {{messages_before_proposal: number, proposals_per_player: number}} limits
+ * @property {{currency: string, base: string, threshold: number, per_point: string}} pay
+ * @property {{from: number, name: string}[]} grades
+ *
+ * @typedef {{weight: number, worst: number, best: number}
+ *   | {weight: number, worth: Record<string, number>}
+ *   | {weight: number, worth_given: Record<string, Record<string, number>>}} Preference
+ * @typedef {Record<string, Preference>} Preferences
+ */
+
+/**
+ * @typedef {{type: "say", text: string}
+ *   | {type: "propose", terms: Terms}
+ *   | {type: "accept" | "reject", proposal: number}
+ *   | {type: "walk_away"}} Move
+ * @typedef {Move & {id: string}} Command
+ *
+ * @typedef {"deal" | "walked_away" | "exhausted" | "timed_out" | "abandoned"} Outcome
+ * @typedef {{type: "event", seq: number, role: string | null, command?: string}} Stored
+ * @typedef {Stored & {kind: "propose", terms: Terms}} Proposal
+ * @typedef {Stored & {kind: "end", outcome: Outcome, terms: Terms | null,
+ *   score: number, grade: string, pay: string}} Ending
+ * @typedef {Proposal | Ending
+ *   | Stored & {kind: "say", text: string}
+ *   | Stored & {kind: "accept" | "reject", proposal: number}
+ *   | Stored & {kind: "walk_away"}} GameEvent
+ */
+
+/**
+ * @typedef {{type: "reading", seq: number, agreed?: Terms, breakdown?: number, warn?: boolean}} Reading
+ * @typedef {{role: string, reason: "away" | "silent", seconds_left: number}} Warning
+ * @typedef {{type: "status", seconds_left: number, partner_present: boolean, warning: Warning | null}} Status
+ * @typedef {{type: "waiting", seconds_waited: number, seconds_left: number}} Waiting
+ * @typedef {{type: "unmatched", reason: "no_partner" | "study_closed"}} Unmatched
+ *
+ * @typedef {object} Snapshot
+ * @property {"snapshot"} type
+ * @property {string} role
+ * @property {boolean} bot
+ * @property {string} brief
+ * @property {number} no_deal_score
+ * @property {string[]} aids
+ * @property {Scenario} scenario
+ * @property {Preferences} preferences
+ * @property {GameEvent[]} events
+ * @property {Reading | null} reading
+ * @property {Status | null} status
+ *
+ * @typedef {Waiting | Unmatched | Snapshot | GameEvent | Reading | Status
+ *   | {type: "ack", id: string}
+ *   | {type: "refused", id: string | null, message: string}
+ *   | {type: "typing"}
+ *   | {type: "heartbeat"}} Frame
+ */
+
+export {};

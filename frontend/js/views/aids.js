@@ -1,0 +1,36 @@
+// The aids that this seat has, and whether the model has kept up with the chat.
+
+/** @import {Game} from "../game.js" */
+
+import { board } from "./board.js";
+import { risk } from "./risk.js";
+
+/** A turn is usually read well within this time, and saying so after every turn would flicker. */
+const GRACE_MS = 3_000;
+
+/** @param {Game} game */
+export function aids(game) {
+  const views = Object.entries({ board, risk })
+    .filter(([name]) => game.aids.includes(name))
+    .map(([, view]) => view(game));
+  /** @type {number | undefined} */
+  let awaitedSeq;
+  let timer = 0;
+
+  /** @param {boolean} behind */
+  function setBehind(behind) {
+    for (const label of document.querySelectorAll(".behind")) label.toggleAttribute("hidden", !behind);
+  }
+
+  return {
+    render() {
+      for (const view of views) view.render();
+      const unreadSeq = game.firstUnreadTurn?.seq;
+      if (unreadSeq === awaitedSeq) return;
+      awaitedSeq = unreadSeq;
+      clearTimeout(timer);
+      if (unreadSeq) timer = setTimeout(() => setBehind(true), GRACE_MS);
+      else setBehind(false);
+    },
+  };
+}

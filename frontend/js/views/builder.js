@@ -1,0 +1,97 @@
+// The proposal builder: the terms being tried, what they are worth, and whether they can be proposed.
+
+/** @import {Game} from "../game.js" */
+/** @import {Outbox} from "../outbox.js" */
+/** @import {Terms} from "../types.js" */
+
+import { announce } from "../announce.js";
+import { byId, onPress, setAvailable, setText } from "../dom.js";
+import { count, formatPoints } from "../format.js";
+import { recall, remember } from "../storage.js";
+import { issueField } from "./issue-fields.js";
+
+/** The score is spoken once the player stops changing values. */
+const SPEAK_AFTER_MS = 900;
+
+/**
+ * @param {Game} game
+ * @param {Outbox} outbox
+ */
+export function builder(game, outbox) {
+  const { scoring, scenario } = game;
+  const propose = byId("propose");
+  let speakTimer = 0;
+
+  const fields = scenario.issues.map((issue, index) =>
+    issueField(issue, `issue-${index}`, scoring, (value) => {
+      if (value !== null) {
+        setTerms({ ...terms, [issue.name]: value });
+        speakScore();
+      }
+      render();
+    }),
+  );
+  /** @type {Terms} */
+  let terms = Object.fromEntries(scenario.issues.map((issue, index) => [issue.name, fields[index].initial]));
+
+  /** @param {Terms} changed */
+  function setTerms(changed) {
+    terms = changed;
+    remember("terms", terms);
+    for (const field of fields) field.render(terms);
+    const score = scoring.score(terms);
+    setText(byId("draft-score"), formatPoints(score));
+    setText(byId("draft-grade"), scoring.grade(score));
+    setText(byId("draft-pay"), scoring.pay(score));
+  }
+
+  function speakScore() {
+    clearTimeout(speakTimer);
+    speakTimer = setTimeout(() => {
+      const score = scoring.score(terms);
+      announce(`In all ${formatPoints(score)} points, ${scoring.grade(score)}, ${scoring.pay(score)}.`);
+    }, SPEAK_AFTER_MS);
+  }
+
+  /** Why the terms can't be proposed now, or "". */
+  function obstacle() {
+    if (game.proposalsLeft(game.role) <= 0) return "You have made all your proposals.";
+    if (game.messagesStillNeeded) {
+      return `Chat first: proposals open after ${count(game.messagesStillNeeded, "more message")}.`;
+    }
+    if (outbox.has("propose")) return "Sending your proposal…";
+    const invalid = scenario.issues.find((_, index) => !fields[index].isValid());
+    if (invalid) return `Choose an allowed value for ${invalid.name}.`;
+    const open = game.openProposal(game.role);
+    if (open && scenario.issues.every(({ name }) => open.terms[name] === terms[name])) {
+      return "You have proposed these terms. Wait for an answer, or change them.";
+    }
+    return "";
+  }
+
+  function advice() {
+    if (scoring.score(terms) < game.noDealScore) {
+      return `With no deal you would score more: ${formatPoints(game.noDealScore)} points.`;
+    }
+    return game.openProposal(game.role) ? "This will replace your open proposal." : "If it is accepted, it is the deal.";
+  }
+
+  function render() {
+    const why = obstacle();
+    setAvailable(propose, !why);
+    setText(byId("propose-hint"), why || advice());
+    setText(byId("proposals-left"), `${game.proposalsLeft(game.role)} of ${scenario.limits.proposals_per_player} left`);
+  }
+
+  /** @param {Terms} loaded */
+  function load(loaded) {
+    for (const field of fields) field.load(loaded);
+    setTerms(loaded);
+    render();
+  }
+
+  byId("issues").append(...fields.map((field) => field.node));
+  load(recall("terms", terms));
+  onPress(propose, () => outbox.add({ type: "propose", terms }));
+  return { render, load };
+}

@@ -1,0 +1,110 @@
+// Puts the game's views together. Each view draws itself from the game and the outbox on `render`.
+
+/** @import {Game} from "../game.js" */
+/** @import {Outbox} from "../outbox.js" */
+/** @import {Command, GameEvent} from "../types.js" */
+
+import { announce } from "../announce.js";
+import { byId, onPress, setAvailable, setText } from "../dom.js";
+import { formatPoints } from "../format.js";
+import { callBack } from "../title.js";
+import { aids } from "./aids.js";
+import { builder } from "./builder.js";
+import { clocks } from "./clocks.js";
+import { composer } from "./composer.js";
+import { closeConfirmation, confirmNoDeal } from "./confirmation.js";
+import { showEnding } from "./ending.js";
+import { openProposals } from "./open-proposals.js";
+import { panes } from "./panes.js";
+import { presence } from "./presence.js";
+import { showScreen } from "./screens.js";
+import { narrate, transcript } from "./transcript.js";
+
+/**
+ * @param {Game} game
+ * @param {Outbox} outbox
+ * @param {() => void} sendTyping
+ */
+export function gameScreen(game, outbox, sendTyping) {
+  fillInSeat(game);
+  showScreen("game", game.scenario.name);
+
+  const switcher = panes();
+  const draft = builder(game, outbox);
+  const message = composer(game, outbox, sendTyping);
+  const partner = presence(game);
+  const proposals = openProposals(game, outbox, (terms) => {
+    draft.load(terms);
+    switcher.show("terms");
+    byId("builder-heading").focus();
+  });
+  const views = [transcript(game, outbox), message, partner, draft, proposals, aids(game), clocks(game)];
+
+  const walkAway = byId("walk-away");
+  onPress(walkAway, () => confirmNoDeal(game, "Walk away", () => outbox.add({ type: "walk_away" })));
+  const refusal = byId("refusal");
+  onPress(byId("refusal-dismiss"), () => {
+    refusal.hidden = true;
+    byId("game-heading").focus();
+  });
+  let ended = false;
+
+  return {
+    render() {
+      for (const view of views) view.render();
+      walkAway.hidden = Boolean(game.ending);
+      setAvailable(walkAway, !outbox.has("walk_away", "accept"));
+      if (game.ending && !ended) {
+        ended = true;
+        closeConfirmation();
+        switcher.show("terms");
+        showEnding(game, game.ending);
+      }
+    },
+
+    /** @param {GameEvent} event one that is new to the player */
+    happened(event) {
+      if (event.kind === "end") return;
+      if (event.role === game.role) {
+        refusal.hidden = true;
+        if (event.kind !== "say") announce(narrate(game, event));
+        return;
+      }
+      partner.stoppedTyping();
+      switcher.markUnread();
+      announce(narrate(game, event));
+      callBack(event.kind === "propose" ? "New proposal" : "New message");
+    },
+
+    partnerTyped: partner.typed,
+
+    /**
+     * @param {Command} command
+     * @param {string} why
+     */
+    refused(command, why) {
+      if (command.type === "say") return message.giveBack(command.text, why);
+      setText(byId("refusal-text"), why);
+      refusal.hidden = false;
+      announce(why, { urgent: true });
+    },
+  };
+}
+
+/**
+ * Fills in what never changes, wherever the page has a `data-seat` slot for it.
+ * @param {Game} game
+ */
+function fillInSeat(game) {
+  const slots = {
+    role: game.role,
+    "partner-role": game.partnerRole,
+    partner: game.bot ? "Practice bot" : "Your partner",
+    brief: game.brief,
+    "no-deal-score": formatPoints(game.noDealScore),
+    "pay-label": game.bot ? "Would pay" : "Estimated pay",
+  };
+  for (const [name, text] of Object.entries(slots)) {
+    for (const slot of document.querySelectorAll(`[data-seat="${name}"]`)) slot.textContent = text;
+  }
+}

@@ -1,0 +1,147 @@
+// The stored events, and after them the commands that are still on their way.
+
+/** @import {Game} from "../game.js" */
+/** @import {Outbox} from "../outbox.js" */
+/** @import {Command, GameEvent, Proposal} from "../types.js" */
+
+import { byId, element, setText } from "../dom.js";
+import { formatPoints } from "../format.js";
+import { termsInWords, termsList } from "./terms.js";
+
+const NEAR_END_PX = 48;
+const PENDING = {
+  propose: "Sending your proposal…",
+  accept: "Accepting the proposal…",
+  reject: "Rejecting the proposal…",
+  walk_away: "Walking away…",
+};
+
+/**
+ * @param {Game} game
+ * @param {Outbox} outbox
+ */
+export function transcript(game, outbox) {
+  const scroller = byId("transcript");
+  const stored = byId("events");
+  const pending = byId("pending");
+  const jump = byId("jump-to-latest");
+  /** @type {Map<number, HTMLElement>} the label of each proposal's state, by its seq */
+  const states = new Map();
+  let drawnSeq = 0;
+  let drawnCommands = /** @type {Command[]} */ ([]);
+  let following = true;
+  let lastTop = 0;
+
+  function follow() {
+    following = true;
+    jump.hidden = true;
+    // Until someone speaks there is only the brief, which is read from its top.
+    if (drawnSeq || drawnCommands.length) scroller.scrollTop = scroller.scrollHeight;
+    lastTop = scroller.scrollTop;
+  }
+
+  scroller.addEventListener("scroll", () => {
+    const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
+    following = atEnd || (following && scroller.scrollTop >= lastTop);
+    lastTop = scroller.scrollTop;
+    if (atEnd) jump.hidden = true;
+  });
+  new ResizeObserver(() => following && follow()).observe(scroller);
+  jump.addEventListener("click", () => {
+    scroller.focus();
+    follow();
+  });
+
+  /** @param {GameEvent} event */
+  function entry(event) {
+    const own = event.role === game.role;
+    if (event.kind === "say") return turn(own, bubble(event.text));
+    if (event.kind === "propose") return turn(own, proposalCard(event));
+    const text = narrate(game, event);
+    return text ? element("li", { class: "note" }, text) : null;
+  }
+
+  /**
+   * @param {boolean} own
+   * @param {...HTMLElement} content
+   */
+  function turn(own, ...content) {
+    const speaker = element("bdi", { class: "speaker role" }, own ? "You" : game.partnerRole);
+    return element("li", { class: own ? "turn own" : "turn theirs" }, speaker, ...content);
+  }
+
+  /** @param {Proposal} proposal */
+  function proposalCard(proposal) {
+    const state = element("span", { class: "tag" });
+    states.set(proposal.seq, state);
+    return element(
+      "div",
+      { class: "proposal-turn" },
+      element("p", { class: "spread" }, element("strong", {}, "Proposal"), " ", state),
+      termsList(game.scenario, proposal.terms),
+      element("p", { class: "hint" }, `${formatPoints(game.scoring.score(proposal.terms))} points for you`),
+    );
+  }
+
+  /** @param {Command} command */
+  function pendingEntry(command) {
+    if (command.type !== "say") return element("li", { class: "note" }, PENDING[command.type]);
+    return turn(true, bubble(command.text), element("span", { class: "hint" }, "Sending…"));
+  }
+
+  return {
+    render() {
+      if (drawnSeq === game.lastSeq && drawnCommands === outbox.commands) return;
+      const fresh = game.events.filter((event) => event.seq > drawnSeq);
+      for (const event of fresh) {
+        const item = entry(event);
+        if (!item) continue;
+        item.id = `event-${event.seq}`;
+        stored.append(item);
+      }
+      for (const proposal of game.scenario.roles.flatMap((role) => game.proposalsBy(role))) {
+        const label = states.get(proposal.seq);
+        if (label) setText(label, game.stateOf(proposal));
+      }
+      const justSent = outbox.commands.length > drawnCommands.length;
+      pending.replaceChildren(...outbox.commands.map(pendingEntry));
+      drawnSeq = game.lastSeq;
+      drawnCommands = outbox.commands;
+      if (following || justSent) follow();
+      else if (fresh.length) jump.hidden = false;
+    },
+  };
+}
+
+/** @param {string} text */
+function bubble(text) {
+  return element("p", { class: "bubble", dir: "auto" }, text);
+}
+
+/**
+ * An event as a sentence, or "" for a kind that this page doesn't know.
+ * @param {Game} game
+ * @param {GameEvent} event
+ */
+export function narrate(game, event) {
+  const own = event.role === game.role;
+  const who = own ? "You" : game.partner;
+  switch (event.kind) {
+    case "say":
+      return `${who}: ${event.text}`;
+    case "propose": {
+      if (own) return "Your proposal was sent.";
+      const points = formatPoints(game.scoring.score(event.terms));
+      return `${who} made a proposal worth ${points} points to you. ${termsInWords(game.scenario, event.terms)}.`;
+    }
+    case "accept":
+    case "reject":
+      return `${who} ${event.kind}ed ${own ? "the" : "your"} proposal.`;
+    case "walk_away":
+      return `${who} walked away.`;
+    case "end":
+      return event.outcome === "deal" ? "The game ended in a deal." : "The game ended with no deal.";
+    default:
+      return "";
+  }
+}
