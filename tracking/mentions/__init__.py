@@ -1,0 +1,1 @@
+"""Finds a scenario's issues and values in text. It knows English, and no scenario."""

@@ -1,0 +1,129 @@
+"""Finds issues and options by their names."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from tracking.mentions.english import words
+from tracking.mentions.mention import Mention
+from tracking.mentions.tokens import SENTENCE_ENDS
+from tracking.mentions.vocabulary import Sense, Vocabulary
+
+_REACH = 6
+_BEFORE_A_NOUN = words(
+    "about do with take accept prefer want like for on to say need choose pick is be offer"
+)
+_AFTER_A_NOUN = SENTENCE_ENDS | words(", is works would sounds please then for instead if but and or it")
+_SUBJECT_OF = words("is works would sounds suits")
+
+
+class _Match(NamedTuple):
+    start: int
+    end: int
+    senses: list[Sense]
+
+
+def find_names(vocabulary: Vocabulary, tokens: Sequence[str], topic: Collection[int]) -> list[Mention]:
+    matches = list(_longest_matches(vocabulary, tokens))
+    mentions = []
+    for index, match in enumerate(matches):
+        gaps = _gaps_to_issues(match, matches[max(0, index - 3) : index + 4], tokens)
+        senses = [
+            sense for sense in match.senses if not sense.weak or _supported(sense, match, gaps, tokens, topic)
+        ]
+        if (sense := _choose(senses, gaps, topic)) is not None:
+            kind = "issue" if sense.place is None else "value"
+            mentions.append(Mention(match.start, match.end, sense.issue, kind, sense.place))
+    return list(_read_presence(vocabulary, mentions, tokens))
+
+
+def _longest_matches(vocabulary: Vocabulary, tokens: Sequence[str]) -> Iterator[_Match]:
+    known = {token: vocabulary.key(token) for token in set(tokens)}
+    keys = [known[token] for token in tokens]
+    start = 0
+    while start < len(keys):
+        for end in range(min(len(keys), start + vocabulary.longest), start, -1):
+            if senses := vocabulary.phrases.get(tuple(keys[start:end])):
+                yield _Match(start, end, senses)
+                start = end
+                break
+        else:
+            start += 1
+
+
+def _gaps_to_issues(match: _Match, neighbours: Sequence[_Match], tokens: Sequence[str]) -> dict[int, int]:
+    """How many tokens lie between the match and the nearest name of each issue, within its clause."""
+    gaps: dict[int, int] = {}
+    for other in neighbours:
+        first, last = min(match.end, other.end), max(match.start, other.start)
+        if (
+            other is match
+            or last - first > _REACH
+            or any(t in SENTENCE_ENDS or t == "," for t in tokens[first:last])
+        ):
+            continue
+        for sense in other.senses:
+            if sense.place is None:
+                gaps[sense.issue] = min(last - first, gaps.get(sense.issue, _REACH))
+    return gaps
+
+
+def _supported(
+    sense: Sense, match: _Match, gaps: dict[int, int], tokens: Sequence[str], topic: Collection[int]
+) -> bool:
+    """Whether an everyday word ("any", "basic", "yes") is used here as the option's name."""
+    word = tokens[match.start]
+    before = tokens[match.start - 1] if match.start else "."
+    after = tokens[match.end] if match.end < len(tokens) else "."
+    as_a_noun = after in _AFTER_A_NOUN
+    if word in ("yes", "no", "a", "i"):
+        as_a_noun = after in _SUBJECT_OF or (as_a_noun and (before in _BEFORE_A_NOUN or before in ":="))
+        return (as_a_noun and (sense.issue in gaps or sense.issue in topic)) or (
+            gaps.get(sense.issue) == 0 and after in _AFTER_A_NOUN
+        )
+    if sense.issue in gaps:
+        negated = "not" in tokens[max(0, match.start - 3) : match.start] and word == "any"
+        return not negated and (as_a_noun or gaps[sense.issue] == 0)
+    introduced = (
+        before in _BEFORE_A_NOUN or before in SENTENCE_ENDS or before in (",", "the", "ok", "and", "or")
+    )
+    return sense.issue in topic and as_a_noun and introduced
+
+
+def _choose(senses: list[Sense], gaps: dict[int, int], topic: Collection[int]) -> Sense | None:
+    """Settles a phrase that several issues share by the issue named nearest, then by the topic."""
+    issues = {sense.issue for sense in senses}
+    if len(issues) > 1:
+        named = sorted(issues & gaps.keys(), key=gaps.__getitem__)
+        issues = set(named[:1]) or issues.intersection(topic)
+    if len(issues) != 1:
+        return None
+    senses = [sense for sense in senses if sense.issue in issues]
+    values = [sense for sense in senses if sense.place is not None]
+    return values[0] if len({sense.place for sense in values}) == 1 else Sense(senses[0].issue, None)
+
+
+def _read_presence(
+    vocabulary: Vocabulary, mentions: list[Mention], tokens: Sequence[str]
+) -> Iterator[Mention]:
+    """Reads "no parking" as that issue's none, and the bare subject of a yes-or-no issue as a thing."""
+    previous_end = 0
+    for index, mention in enumerate(mentions):
+        issue, start = mention.issue, mention.start
+        before = tokens[max(previous_end, start - 2) : start]
+        denial = 1 if before[-1:] in (["no"], ["without"]) else 0
+        if len(before) == 2 and before[0] == "without" and before[1] in ("a", "an", "the", "any"):
+            denial = 2
+        valued = any(
+            other.issue == issue and other.kind == "value" and abs(other.start - start) <= _REACH
+            for other in mentions[max(0, index - 1) : index + 2]
+        )
+        is_yes = issue in vocabulary.yeses and mention.place == vocabulary.yeses[issue]
+        if denial and issue in vocabulary.nones and (mention.kind == "issue" or is_yes):
+            yield Mention(start - denial, mention.end, issue, "value", vocabulary.nones[issue])
+        elif issue in vocabulary.yeses and (
+            (mention.kind == "issue" and not valued) or (is_yes and tokens[start] != "yes")
+        ):
+            yield Mention(start, mention.end, issue, "thing", vocabulary.yeses[issue])
+        else:
+            yield mention
+        previous_end = mention.end
