@@ -1,0 +1,112 @@
+"""The bot's few phrases, and its ear for plainly named values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..moves import Played, Propose, Reject, Say
+from ..scenario import Issue, NumberIssue, OptionIssue, Terms, plain_number
+
+ASSENT = "works for me"
+_YES = re.compile(r"\b(ok|okay|yes|yeah|yep|sure|fine|deal|agreed?|works|good|great|perfect)\b", re.I)
+_NO = re.compile(r"\b(no|nope|not|never|cannot|too|can'?t|don'?t|won'?t)\b(?! problem)", re.I)
+_CLAUSE_END = re.compile(r"[.!?;,](?:\s|$)|\b(?:but|and)\b", re.I)
+_NUMBER = re.compile(r"(?<![\w.])(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?)(k\b)?", re.I)
+
+
+@dataclass
+class Memory:
+    """Where the talks stand, as far as the bot can follow them."""
+
+    settled: Terms = field(default_factory=dict)
+    wished: Terms = field(default_factory=dict)
+    """The partner's latest value for each issue."""
+    asked: Terms = field(default_factory=dict)
+    """Those of them that the bot has not answered yet."""
+    offered: Terms = field(default_factory=dict)
+    """What the bot offered in its last message."""
+    times_offered: dict[str, int] = field(default_factory=dict)
+
+
+def describe(issues: Sequence[Issue], terms: Terms) -> str:
+    """At most three of the terms, so that a message stays short."""
+    return " and ".join([_phrase(issue, terms) for issue in issues if issue.name in terms][:3])
+
+
+def _phrase(issue: Issue, terms: Terms) -> str:
+    unit = f" {issue.unit}" if isinstance(issue, NumberIssue) and issue.unit else ""
+    return f"{terms[issue.name]}{unit} for {issue.name}"
+
+
+def recall(issues: Sequence[Issue], role: str, history: Sequence[Played]) -> Memory:
+    memory = Memory()
+    for played in history:
+        move = played.move
+        if played.role == role:
+            memory.asked = {}
+            if isinstance(move, Say):
+                _recall_own(issues, memory, move.text)
+        elif isinstance(move, Say):
+            _recall_partner(issues, memory, move.text)
+        elif isinstance(move, Propose):
+            memory.wished |= move.terms
+        elif isinstance(move, Reject):
+            memory.settled = {}
+    return memory
+
+
+def _recall_own(issues: Sequence[Issue], memory: Memory, text: str) -> None:
+    """A message of the bot's holds an assent, then a refusal, then an offer, each optional."""
+    assented, _, rest = text.rpartition(ASSENT)
+    memory.settled |= _own_terms(issues, assented)
+    memory.offered = _own_terms(issues, rest.partition("How about")[2])
+    for name in memory.offered:
+        memory.times_offered[name] = memory.times_offered.get(name, 0) + 1
+
+
+def _own_terms(issues: Sequence[Issue], text: str) -> Terms:
+    terms: Terms = {}
+    for issue in issues:
+        for value in _values_in(issue, text):
+            phrase = re.escape(_phrase(issue, {issue.name: value}))
+            if re.search(rf"(?:^ ?| and ){phrase}(?: and | ?$|\?)", text):
+                terms[issue.name] = value
+    return terms
+
+
+def _recall_partner(issues: Sequence[Issue], memory: Memory, text: str) -> None:
+    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    named: Terms = {}
+    for clause in _CLAUSE_END.split(text):
+        if not _NO.search(clause):
+            named |= _named(issues, clause, memory.offered)
+    if _YES.search(text) and not _NO.search(text) and not named.keys() & memory.offered.keys():
+        memory.settled |= memory.offered
+    for name, value in named.items():
+        memory.wished[name] = value
+        if memory.offered.get(name) == value:
+            memory.settled[name] = value
+        elif memory.settled.get(name) != value:
+            memory.asked[name] = value
+
+
+def _named(issues: Sequence[Issue], clause: str, offered: Terms) -> Terms:
+    """Values named without doubt. One that fits several issues goes to the one named, or under offer."""
+    found = {issue.name: values[0] for issue in issues if len(values := _values_in(issue, clause)) == 1}
+    hinted = {i.name for i in issues if _has_any(clause, (i.name, *i.aliases))} or set(offered)
+    return {
+        name: value
+        for name, value in found.items()
+        if name in hinted or list(found.values()).count(value) == 1
+    }
+
+
+def _values_in(issue: Issue, text: str) -> list[int | float | str]:
+    if isinstance(issue, OptionIssue):
+        return [option.name for option in issue.options if _has_any(text, (option.name, *option.aliases))]
+    numbers = (float(digits.replace(",", "")) * (1000 if k else 1) for digits, k in _NUMBER.findall(text))
+    return [plain_number(number) for number in numbers if issue.allows(number)]
+
+
+def _has_any(text: str, names: Sequence[str]) -> bool:
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I) for name in names)

@@ -1,0 +1,121 @@
+"""The bot's next turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..moves import Accept, Move, Played, Propose, Reject, Say, Table, replay
+from ..preferences import Preferences
+from ..scenario import Scenario, Terms
+from ..utility import score
+from . import strategy
+from .talk import ASSENT, Memory, describe, recall
+
+_PATIENCE = 14
+"""The partner's moves that it takes the bot to concede all that it will."""
+_MESSAGES_BETWEEN_PROPOSALS = 7
+
+
+@dataclass(frozen=True)
+class View:
+    """What a player knows. Of the roles in `scenario`, the bot reads its own only."""
+
+    scenario: Scenario
+    role: str
+    preferences: Preferences
+    history: Sequence[Played]
+    time_used: float
+    """The share of the game's time that has passed."""
+
+    def score(self, terms: Terms) -> float:
+        return score(self.scenario.issues, self.preferences, terms)
+
+
+def next_turn(view: View) -> list[Move]:
+    """One or more legal moves."""
+    scenario, role = view.scenario, view.role
+    partner = scenario.partner_of(role)
+    table = replay(scenario, view.history)
+    memory = recall(scenario.issues, role, view.history)
+    progress = max(
+        view.time_used,
+        sum(played.role == partner for played in view.history) / _PATIENCE,
+        sum(table.proposals_made.values()) / (2 * scenario.limits.proposals_per_player),
+    )
+    no_deal = scenario.role(role).no_deal_score
+    target = strategy.target(progress, no_deal)
+    offer = strategy.offer(scenario.issues, view.preferences, memory.settled, memory.wished, target)
+
+    if proposal := table.open_proposals.get(partner):
+        last_chance = not table.proposals_left(scenario, role) and not table.proposals_left(scenario, partner)
+        promised = [view.score(own.terms) for own in _own_proposals(view)]
+        enough = min(target, view.score(offer), *promised)
+        if view.score(proposal.terms) >= enough or (last_chance and view.score(proposal.terms) > no_deal):
+            return [Accept(proposal=proposal.seq)]
+        differing = {name: value for name, value in offer.items() if proposal.terms[name] != value}
+        words = f"Sorry, that is not enough for me. How about {describe(scenario.issues, differing)}?"
+        moves: list[Move] = [Say(text=words), Reject(proposal=proposal.seq)]  # A rejection may end the game.
+        return [*moves, Propose(terms=offer)] if _may_propose(view, table, offer, progress) else moves
+
+    if not memory.asked and _is_time_to_propose(view, memory) and _may_propose(view, table, offer, progress):
+        return [Say(text="Here is a full proposal for you to look at."), Propose(terms=offer)]
+    return [Say(text=_reply(view, table, memory, target))]
+
+
+def _own_proposals(view: View) -> list[Propose]:
+    return [p.move for p in view.history if p.role == view.role and isinstance(p.move, Propose)]
+
+
+def _may_propose(view: View, table: Table, offer: Terms, progress: float) -> bool:
+    left = table.proposals_left(view.scenario, view.role)
+    earlier = [own.terms for own in _own_proposals(view)]
+    partner_left = table.proposals_left(view.scenario, view.scenario.partner_of(view.role))
+    # The bot's own message comes first in the same turn, and counts.
+    if left == 0 or table.messages + 1 < view.scenario.limits.messages_before_proposal:
+        return False
+    if partner_left == 0 and view.role not in table.open_proposals:
+        return True
+    keeps_the_last = left == 1 and bool(earlier) and progress < 0.8
+    return offer not in earlier and not keeps_the_last
+
+
+def _is_time_to_propose(view: View, memory: Memory) -> bool:
+    last = max((played.seq for played in view.history if isinstance(played.move, Propose)), default=0)
+    talked = sum(played.seq > last and played.role != view.role for played in view.history)
+    all_settled = len(memory.settled) == len(view.scenario.issues)
+    return all_settled or talked >= _MESSAGES_BETWEEN_PROPOSALS or view.time_used > 0.8
+
+
+def _reply(view: View, table: Table, memory: Memory, target: float) -> str:
+    issues, preferences = view.scenario.issues, view.preferences
+    by_weight = sorted(issues, key=lambda issue: preferences[issue.name].weight)
+    if not memory.asked and not any(played.role == view.role for played in view.history):
+        return f"Hello! I am the practice bot. {by_weight[-1].name} matters most to me. What matters to you?"
+
+    granted: Terms = {}
+    for name, value in list(memory.asked.items())[:3]:
+        fixed = memory.settled | granted
+        if _best_score(view, fixed | {name: value}) >= min(target, _best_score(view, fixed)):
+            granted[name] = value
+    settled = memory.settled | granted
+    refused = {name: value for name, value in memory.asked.items() if name not in granted}
+    sentences = []
+    if granted:
+        sentences.append(f"{describe(issues, granted)} {ASSENT}.")
+    if refused:
+        sentences.append(f"I can't do {describe(issues, refused)}.")
+
+    offer = strategy.offer(issues, preferences, settled, memory.wished, target)
+    unsettled = [issue.name for issue in by_weight if issue.name not in settled]
+    topics = [name for name in refused if name in unsettled] or unsettled
+    if topics:
+        topic = min(topics, key=lambda name: memory.times_offered.get(name, 0))
+        sentences.append(f"How about {describe(issues, {topic: offer[topic]})}?")
+    elif view.role in table.open_proposals:
+        sentences.append("My proposal is waiting for your answer.")
+    else:
+        sentences.append("That covers everything, so the next step is a proposal.")
+    return " ".join(sentences)
+
+
+def _best_score(view: View, fixed: Terms) -> float:
+    return view.score(strategy.best_terms(view.scenario.issues, view.preferences, fixed))

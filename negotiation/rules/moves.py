@@ -1,0 +1,180 @@
+"""The moves, which of them are legal, and the endings that they bring about."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, TypeAdapter, field_validator
+
+from .scenario import NumberIssue, Scenario, Terms, plain_number
+
+MAX_MESSAGE_LENGTH = 2000
+
+
+class Outcome(StrEnum):
+    DEAL = "deal"
+    WALKED_AWAY = "walked_away"
+    EXHAUSTED = "exhausted"
+    TIMED_OUT = "timed_out"
+    ABANDONED = "abandoned"
+    BREAKDOWN = "breakdown"
+    """Only of an imported game, whose file doesn't say which of the three breakdowns it was."""
+
+
+class Refusal(Exception):
+    """A command that stores nothing: `reason` is a code, and `message` is for a person."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+
+
+class _Move(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Say(_Move):
+    type: Literal["say"] = "say"
+    text: StrictStr
+
+    @field_validator("text")
+    @classmethod
+    def _check(cls, text: str) -> str:
+        if not text.strip():
+            raise ValueError("A message can't be blank.")
+        if len(text) > MAX_MESSAGE_LENGTH:
+            raise ValueError(f"A message can have at most {MAX_MESSAGE_LENGTH:,} characters.")
+        return storable(text)
+
+
+class Propose(_Move):
+    type: Literal["propose"] = "propose"
+    terms: dict[str, Any]
+
+
+class Accept(_Move):
+    type: Literal["accept"] = "accept"
+    proposal: StrictInt
+
+
+class Reject(_Move):
+    type: Literal["reject"] = "reject"
+    proposal: StrictInt
+
+
+class WalkAway(_Move):
+    type: Literal["walk_away"] = "walk_away"
+
+
+Move = Say | Propose | Accept | Reject | WalkAway
+MOVE: TypeAdapter[Move] = TypeAdapter(Annotated[Move, Field(discriminator="type")])
+
+
+def storable(text: str) -> str:
+    """Refuse what Postgres can't store, on every database alike."""
+    if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
+        raise ValueError("The text has a NUL or half of a surrogate pair, which can't be stored.")
+    return text
+
+
+@dataclass(frozen=True)
+class Played:
+    seq: int
+    role: str
+    move: Move
+
+
+@dataclass(frozen=True)
+class Proposal:
+    seq: int
+    terms: Terms
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: Outcome
+    role: str | None = None
+    """Who walked away or abandoned the game."""
+    terms: Terms | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """All that the rules need to know of the moves so far."""
+
+    messages: int = 0
+    proposals_made: Mapping[str, int] = field(default_factory=dict)
+    open_proposals: Mapping[str, Proposal] = field(default_factory=dict)
+    """Each role's latest proposal, unless it was rejected."""
+    ending: Ending | None = None
+
+    def proposals_left(self, scenario: Scenario, role: str) -> int:
+        return scenario.limits.proposals_per_player - self.proposals_made.get(role, 0)
+
+
+def check(scenario: Scenario, table: Table, role: str, move: Move) -> Move:
+    """Return the move as it is to be stored, or raise a Refusal."""
+    if table.ending:
+        raise Refusal("game_over", "The game has ended.")
+    if isinstance(move, Propose):
+        if table.proposals_left(scenario, role) == 0:
+            raise Refusal("no_proposals_left", "You have made all your proposals.")
+        needed = scenario.limits.messages_before_proposal
+        if table.messages < needed:
+            raise Refusal("too_early", f"Talk first: a proposal needs {needed} messages in the game.")
+        return Propose(terms=_checked_terms(scenario, move.terms))
+    if isinstance(move, Accept | Reject):
+        proposal = table.open_proposals.get(scenario.partner_of(role))
+        if proposal is None or proposal.seq != move.proposal:
+            raise Refusal("not_open", "Only your partner's latest, unrejected proposal can be answered.")
+    return move
+
+
+def _checked_terms(scenario: Scenario, terms: Mapping[str, Any]) -> Terms:
+    checked: Terms = {}
+    for issue in scenario.issues:
+        value: Any = terms.get(issue.name)
+        if issue.allows(value):
+            checked[issue.name] = value if isinstance(value, str) else plain_number(value)
+        elif isinstance(issue, NumberIssue):
+            allowed = f"a number from {issue.min} to {issue.max}, in steps of {issue.step}"
+            raise Refusal("bad_terms", f"{issue.name} must be {allowed}.")
+        else:
+            raise Refusal("bad_terms", f"{issue.name} must be one of {', '.join(issue.values)}.")
+    for name in terms:
+        if name not in checked:
+            raise Refusal("bad_terms", f"This scenario has no issue called {name[:80]!r}.")
+    return checked
+
+
+def after(scenario: Scenario, table: Table, played: Played) -> Table:
+    """The table after a legal move."""
+    role, partner = played.role, scenario.partner_of(played.role)
+    match played.move:
+        case Say():
+            return replace(table, messages=table.messages + 1)
+        case Propose(terms=terms):
+            return replace(
+                table,
+                proposals_made={**table.proposals_made, role: table.proposals_made.get(role, 0) + 1},
+                open_proposals={**table.open_proposals, role: Proposal(played.seq, terms)},
+            )
+        case Accept():
+            return replace(table, ending=Ending(Outcome.DEAL, terms=table.open_proposals[partner].terms))
+        case Reject():
+            still_open = {who: proposal for who, proposal in table.open_proposals.items() if who != partner}
+            spent = not still_open and not any(table.proposals_left(scenario, who) for who in (role, partner))
+            return replace(
+                table, open_proposals=still_open, ending=Ending(Outcome.EXHAUSTED) if spent else None
+            )
+        case WalkAway():
+            return replace(table, ending=Ending(Outcome.WALKED_AWAY, role))
+
+
+def replay(scenario: Scenario, history: Iterable[Played]) -> Table:
+    table = Table()
+    for played in history:
+        table = after(scenario, table, played)
+    return table
