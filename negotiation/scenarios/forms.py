@@ -1,0 +1,58 @@
+"""Puts what the rules find wrong with a scenario beside the field that causes it."""
+
+from typing import Any
+
+import pydantic
+from django import forms
+
+from negotiation.rules.scenario import Flaw, check_issues
+
+from .models import Issue, Scenario, issues_to_rules
+
+_ANY_ROLES = ("first", "second")  # An issue is checked apart from the roles, which may have errors too.
+
+
+class IssueForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        if values.get("kind") == Issue.Kind.NUMBER:
+            for name in ("min", "max", "step", "wants_more"):
+                if values.get(name) is None and name not in self.errors:
+                    self.add_error(name, "A number needs this.")
+        if not self.errors:
+            try:
+                self.typed_issue().to_rules(_ANY_ROLES)
+            except pydantic.ValidationError as invalid:
+                self._add_first(invalid)
+        return values
+
+    def typed_issue(self) -> Issue:
+        return Issue(**{name: self.cleaned_data[name] for name in self._meta.fields or ()})
+
+    def _add_first(self, invalid: pydantic.ValidationError) -> None:
+        error = invalid.errors()[0]
+        flaw = error.get("ctx", {}).get("error")
+        if isinstance(flaw, Flaw):
+            self.add_error(flaw.field, str(flaw))
+        elif error["type"] == "string_too_short":
+            self.add_error("options", "Each line needs an option's name before its equals sign.")
+        else:
+            self.add_error(str(error["loc"][0]), f"“{str(error['input'])[:40]}”: {error['msg']}.")
+
+
+class IssueFormSet(forms.BaseInlineFormSet):  # type: ignore[type-arg]
+    instance: Scenario
+
+    def clean(self) -> None:
+        super().clean()
+        if any(self.errors):
+            return
+        kept: list[Any] = [
+            form for form in self.forms if form.cleaned_data and not form.cleaned_data.get("DELETE")
+        ]
+        try:
+            check_issues(issues_to_rules([form.typed_issue() for form in kept], _ANY_ROLES))
+        except Flaw as flaw:
+            if flaw.issue is None:
+                raise forms.ValidationError(str(flaw)) from flaw
+            kept[flaw.issue].add_error(flaw.field, str(flaw))

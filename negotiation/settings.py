@@ -1,0 +1,131 @@
+"""Django's settings, from the environment. docs/deployment.md lists the variables."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import environ
+from django.core.management.utils import get_random_secret_key
+from django.utils.functional import SimpleLazyObject
+from filelock import FileLock
+from platformdirs import user_data_path
+
+_env = environ.Env()
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel has templates/ and frontend/ inside the package; a checkout has them beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "frontend").is_dir() else _PACKAGE.parent
+
+DATA_DIR = Path(os.environ.get("DEALTABLE_DATA_DIR") or user_data_path("dealtable")).expanduser().resolve()
+DATABASE_URL = os.environ.get("DATABASE_URL", "")
+REDIS_URL = os.environ.get("REDIS_URL", "")
+
+
+def _stored_secret_key() -> str:
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = DATA_DIR / "secret-key"
+    with FileLock(DATA_DIR / "secret-key.lock"):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(get_random_secret_key())
+        return path.read_text()
+
+
+# Lazy, so that a command that signs nothing writes nothing.
+SECRET_KEY: Any = os.environ.get("DEALTABLE_SECRET_KEY") or SimpleLazyObject(_stored_secret_key)
+ALLOWED_HOSTS: list[str] = _env.list("DEALTABLE_ALLOWED_HOSTS", default=["*"])
+if _env.bool("DEALTABLE_BEHIND_HTTPS_PROXY", default=False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
+_database: dict[str, Any]
+if DATABASE_URL:
+    _database = _env.db_url_config(DATABASE_URL)
+    _database["CONN_HEALTH_CHECKS"] = True
+    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 10, "timeout": 10}
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "dealtable.sqlite3",
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            # FULL, because an acknowledged command must outlive a power cut.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+_layer: dict[str, Any]
+if REDIS_URL:
+    _layer = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": "dealtable", "serializer_format": "json"},
+    }
+else:
+    _layer = {
+        "BACKEND": "channels.layers.InMemoryChannelLayer",
+        # The process listens on one channel for as long as it runs, so that membership must not expire.
+        "CONFIG": {"capacity": 10_000, "expiry": 10**9, "group_expiry": 10**9},
+    }
+CHANNEL_LAYERS = {"default": _layer}
+
+INSTALLED_APPS = [
+    "negotiation.web",  # First, so that its commands replace Django's.
+    "negotiation.studies",
+    "negotiation.assist",
+    "negotiation.play",
+    "negotiation.scenarios",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "negotiation.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "frontend"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_MAX_AGE = 0  # The files have no hash in their names, so browsers must ask whether they changed.
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"negotiation": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+}
