@@ -1,0 +1,1 @@
+"""Participants, games, the event log and the bot's turns."""

@@ -1,0 +1,115 @@
+"""Every change to a game: lock it, ask the rules, write, and tell the players after the commit."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from random import Random
+
+from django.db import transaction
+from django.utils import timezone
+
+from negotiation.rules import moves, utility
+from negotiation.rules.moves import Ending, Move, Outcome, Played, Refusal, Table
+from negotiation.rules.preferences import PREFERENCES, draw_preferences
+from negotiation.rules.scenario import Scenario
+
+from . import news, signals
+from .frames import event_frame
+from .models import END, Event, Game, Participant, Seat
+
+_SEED_BITS = 53  # Exact in JSON and in a float.
+
+
+@transaction.atomic
+def start_game(
+    scenario: Scenario, first: Participant, second: Participant | None, aids: Sequence[str]
+) -> Game:
+    """Seat two participants, or one and the bot, in roles dealt at random."""
+    now, seed = timezone.now(), secrets.randbits(_SEED_BITS)
+    random = Random(seed)
+    players = (first, second) if random.random() < 0.5 else (second, first)
+    game = Game.objects.create(
+        kind=Game.Kind.PEOPLE if second else Game.Kind.BOT,
+        scenario=scenario.model_dump(mode="json"),
+        seed=seed,
+        started_at=now,
+        ends_at=now + timedelta(seconds=scenario.limits.game_seconds),
+        absence_limit=timedelta(seconds=scenario.limits.absence_seconds),
+        # The bot opens.
+        owed_by="" if second else scenario.role_names[players.index(None)],
+        owed_since=None if second else now,
+    )
+    for role, player in zip(scenario.role_names, players, strict=True):
+        own_seed = int(random.random() * 2**_SEED_BITS)
+        preferences = PREFERENCES.dump_python(draw_preferences(scenario, role, own_seed))
+        Seat.objects.create(
+            game=game, role=role, participant=player, seed=own_seed, preferences=preferences, aids=list(aids)
+        )
+    signals.game_created.send(Game, game=game)
+    return game
+
+
+@transaction.atomic
+def submit(participant_id: int, command_id: str, move: Move) -> None:
+    """Store a player's command unless it is stored already, or raise a Refusal."""
+    game = Game.objects.select_for_update(of=["self"]).filter(seats__participant=participant_id).first()
+    if game is None:
+        raise Refusal("no_game", "You are not in a game yet.")
+    seats = list(game.seats.all())
+    role = next(seat.role for seat in seats if seat.participant_id == participant_id)
+    command = json.dumps(command_id)
+    if earlier := game.events.filter(role=role, command=command).first():
+        if {"type": earlier.kind, **earlier.data} != move.model_dump():
+            raise Refusal("id_reused", "You have used this id for a different command.")
+        return
+    make_move(game, seats, role, move, command)
+
+
+def make_move(game: Game, seats: Sequence[Seat], role: str, move: Move, command: str = "") -> None:
+    """The caller holds the game's lock."""
+    table = _table(game, move)
+    move = moves.check(game.rules, table, role, move)
+    event = _append(game, seats, Event(kind=move.type, role=role, command=command), move.model_dump())
+    partner = game.rules.partner_of(role)
+    if game.owed_by != partner:
+        game.owed_by, game.owed_since = partner, event.time
+    game.save(update_fields=["last_seq", "owed_by", "owed_since"])
+    if ending := moves.after(game.rules, table, Played(event.seq, role, move)).ending:
+        end_game(game, seats, ending)
+
+
+def _table(game: Game, move: Move) -> Table:
+    if game.outcome:
+        return Table(ending=Ending(Outcome(game.outcome)))
+    if isinstance(move, moves.Say):  # Legal whatever came before, so it costs the same in a long game.
+        return Table()
+    return moves.replay(game.rules, game.history())
+
+
+def end_game(game: Game, seats: Sequence[Seat], ending: Ending) -> None:
+    """The caller holds the game's lock."""
+    for seat in seats:
+        if ending.terms:
+            seat.score = utility.score(game.rules.issues, seat.own_preferences, ending.terms)
+        else:
+            seat.score = game.rules.role(seat.role).no_deal_score
+        seat.save(update_fields=["score"])
+    data = {"outcome": ending.outcome.value, "terms": ending.terms}
+    event = _append(game, seats, Event(kind=END, role=ending.role or ""), data)
+    game.outcome, game.ended_by, game.terms = ending.outcome, event.role, ending.terms
+    game.ended_at, game.owed_by, game.owed_since = event.time, "", None
+    game.save()
+    signals.game_ended.send(Game, game=game, seats=seats)
+
+
+def _append(game: Game, seats: Sequence[Seat], event: Event, data: Mapping[str, object]) -> Event:
+    game.last_seq += 1
+    event.game, event.seq, event.time = game, game.last_seq, timezone.now()
+    event.data = {name: value for name, value in data.items() if name != "type"}
+    event.save()
+    news.publish_after_commit(
+        [(seat.participant_id, event_frame(game, seat, event)) for seat in seats if seat.participant_id]
+    )
+    signals.event_stored.send(Event, event=event)
+    return event

@@ -1,0 +1,36 @@
+"""Plays the bot's turns. A turn is owed for as long as the game's row says so, so any process can play it."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F
+
+from negotiation.rules.bot.turn import View, next_turn
+
+from .actions import make_move
+from .models import Game, Seat
+
+_PAUSE = timedelta(seconds=0.7)
+"""An instant answer would cut off a person who writes in several short messages."""
+
+
+def games_owed_a_turn(now: datetime) -> list[int]:
+    seats = Seat.objects.filter(
+        participant=None, game__outcome="", game__owed_by=F("role"), game__owed_since__lte=now - _PAUSE
+    )
+    return list(seats.values_list("game", flat=True))
+
+
+def play_turn(game_id: int, now: datetime) -> None:
+    seat = Seat.objects.select_related("game").get(game=game_id, participant=None)
+    seen = seat.game
+    if seen.owed_by != seat.role:
+        return
+    time_used = 1 - (seen.ends_at - now).total_seconds() / seen.rules.limits.game_seconds
+    turn = next_turn(View(seen.rules, seat.role, seat.own_preferences, seen.history(), time_used))
+    with transaction.atomic():
+        game = Game.objects.select_for_update().get(id=game_id)
+        if game.last_seq == seen.last_seq:  # Otherwise the turn is stale, or another process played it.
+            seats = list(game.seats.all())
+            for move in turn:
+                make_move(game, seats, seat.role, move)

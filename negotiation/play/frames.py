@@ -1,0 +1,58 @@
+"""What one seat is told of a game. Nothing here reads the partner's preferences or score."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+
+from negotiation.rules import utility
+from negotiation.rules.scenario import Scenario
+
+from .models import END, Event, Game, Seat
+from .news import Frame
+
+
+def public_scenario(scenario: Scenario) -> Frame:
+    """What both players know: no briefs, no-deal scores or directions."""
+    return {
+        **scenario.model_dump(mode="json", include={"name", "story", "limits", "pay"}),
+        "roles": list(scenario.role_names),
+        "issues": [issue.model_dump(mode="json", exclude={"wants_more"}) for issue in scenario.issues],
+        "grades": [{"from": low, "name": name} for low, name in utility.GRADES],
+    }
+
+
+def event_frame(game: Game, seat: Seat, event: Event) -> Frame:
+    frame = {
+        "type": "event",
+        "seq": event.seq,
+        "kind": event.kind,
+        "role": event.role or None,
+        "time": event.time.isoformat(),
+        **event.data,
+    }
+    if event.command and event.role == seat.role:
+        frame["command"] = json.loads(event.command)
+    if event.kind == END and seat.score is not None:
+        pay = utility.pay(game.rules.pay, seat.score)
+        frame |= {"score": seat.score, "grade": utility.grade(seat.score), "pay": str(pay)}
+    return frame
+
+
+def status_frame(game: Game, seats: Iterable[Seat], role: str, now: datetime) -> Frame | None:
+    if game.outcome:
+        return None
+    partner = next(seat for seat in seats if seat.role != role)
+    warning = None
+    if (absence := game.absence(seats)) and absence.warn_at <= now:
+        left = seconds_until(absence.abandon_at, now)
+        warning = {"role": absence.role, "reason": absence.reason, "seconds_left": left}
+    return {
+        "type": "status",
+        "seconds_left": seconds_until(game.ends_at, now),
+        "partner_present": partner.participant is None or partner.participant.is_present(now),
+        "warning": warning,
+    }
+
+
+def seconds_until(moment: datetime, now: datetime) -> int:
+    return max(0, round((moment - now).total_seconds()))

@@ -1,0 +1,151 @@
+"""Games and their event logs. Only the actions in this app write to them."""
+
+import secrets
+import uuid
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from negotiation.rules.absence import Absence, absence
+from negotiation.rules.moves import MOVE, Outcome, Played
+from negotiation.rules.preferences import PREFERENCES, Preferences
+from negotiation.rules.scenario import Scenario
+
+END = "end"
+TURN_KINDS = ("say", "propose", "reject")
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def _new_uid() -> str:
+    return str(uuid.uuid4())
+
+
+class Participant(models.Model):
+    uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    token = models.CharField(max_length=64, default=_new_token, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    present_until = models.DateTimeField(null=True, help_text="A lease, renewed while a socket is open.")
+
+    def __str__(self) -> str:
+        return str(self.uid)
+
+    def is_present(self, now: datetime) -> bool:
+        return self.present_until is not None and self.present_until > now
+
+
+class Game(models.Model):
+    class Kind(models.TextChoices):
+        PEOPLE = "people", "Two people"
+        BOT = "bot", "Against the bot"
+        IMPORTED = "imported", "Imported"
+
+    uid = models.CharField("id", max_length=200, default=_new_uid, unique=True)
+    kind = models.CharField(max_length=16, choices=Kind)
+    scenario = models.JSONField(help_text="The scenario as it was when the game began.")
+    seed = models.BigIntegerField(null=True, help_text="Dealt the roles and the seats' seeds.")
+    started_at = models.DateTimeField()
+    last_seq = models.PositiveIntegerField(default=0)
+
+    # The clocks. After an outage, `clock.tick` moves them on.
+    ends_at = models.DateTimeField()
+    absence_limit = models.DurationField()
+    owed_by = models.CharField(max_length=80, blank=True, help_text="The role that owes an answer.")
+    owed_since = models.DateTimeField(null=True)
+
+    ended_at = models.DateTimeField(null=True)
+    outcome = models.CharField(
+        max_length=16, blank=True, choices=[(o.value, o.replace("_", " ").capitalize()) for o in Outcome]
+    )
+    ended_by = models.CharField(max_length=80, blank=True, help_text="Who walked away or abandoned it.")
+    terms = models.JSONField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["ends_at"], condition=Q(outcome=""), name="running_games")]
+        constraints = [
+            models.CheckConstraint(
+                name="ended_games_have_an_outcome",
+                condition=Q(outcome="", ended_at=None) | (~Q(outcome="") & Q(ended_at__isnull=False)),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.uid
+
+    @cached_property
+    def rules(self) -> Scenario:
+        return Scenario.model_validate(self.scenario)
+
+    def absence(self, seats: Iterable["Seat"]) -> Absence | None:
+        seats = list(seats)
+        away_since = {seat.role: seat.away_since for seat in seats if seat.away_since}
+        person_owes = any(seat.role == self.owed_by and seat.participant_id for seat in seats)
+        owed_since = self.owed_since if person_owes else None
+        return absence(away_since, self.owed_by, owed_since, self.absence_limit)
+
+    def history(self) -> list[Played]:
+        events = self.events.exclude(kind=END).filter(seq__lte=self.last_seq)
+        return [Played(e.seq, e.role, MOVE.validate_python({"type": e.kind, **e.data})) for e in events]
+
+
+class Seat(models.Model):
+    game = models.ForeignKey(Game, models.CASCADE, related_name="seats")
+    role = models.CharField(max_length=80)
+    participant = models.OneToOneField(
+        Participant, models.PROTECT, null=True, help_text="None for the bot, and in imported games."
+    )
+    seed = models.BigIntegerField(null=True, help_text="Drew the preferences.")
+    preferences = models.JSONField()
+    aids = models.JSONField(default=list, help_text="The parts of a reading that this player is sent.")
+    away_since = models.DateTimeField(null=True)
+    score = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["game", "role"], name="one_seat_a_role")]
+
+    def __str__(self) -> str:
+        return self.role
+
+    @cached_property
+    def own_preferences(self) -> Preferences:
+        return PREFERENCES.validate_python(self.preferences)
+
+
+class Event(models.Model):
+    game = models.ForeignKey(Game, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    kind = models.CharField(max_length=16)
+    role = models.CharField(max_length=80, blank=True)
+    data: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+    command = models.TextField(blank=True, help_text="The command's id as JSON, which can hold any string.")
+    time = models.DateTimeField()
+
+    class Meta:
+        ordering = ["seq"]
+        constraints = [
+            models.UniqueConstraint(fields=["game", "seq"], name="one_event_a_seq"),
+            models.UniqueConstraint(
+                fields=["game", "role", "command"], condition=~Q(command=""), name="one_event_a_command"
+            ),
+            models.UniqueConstraint(fields=["game"], condition=Q(kind=END), name="one_ending_a_game"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.seq}. {self.kind}"
+
+
+class Clock(models.Model):
+    """One row, which says when a sweep last ran."""
+
+    swept_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Swept at {self.swept_at}"

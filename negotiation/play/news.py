@@ -1,0 +1,73 @@
+"""Tells the web processes what was stored, so that they need not wait for their next sweep.
+
+News is a shortcut and may be lost. Every process hears all of it, and keeps what is for its own sockets.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+logger = logging.getLogger(__name__)
+
+Frame = dict[str, Any]
+Delivery = tuple[int, Frame]
+"""A participant's id, and a frame that holds only what that participant may see."""
+
+LOOK_AGAIN: Frame = {"type": "look_again"}
+"""In place of a frame: the participant's situation has changed, and should be read from the database."""
+
+_GROUP = "news"
+_TIMEOUT = 2
+_loop: asyncio.AbstractEventLoop | None = None
+
+
+def publish_on(loop: asyncio.AbstractEventLoop) -> None:
+    """Channel layers are not thread-safe, so all threads publish on one loop."""
+    global _loop
+    _loop = loop
+
+
+def publish_on_own_thread() -> None:
+    """For a process that has no loop, such as a worker."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="news", daemon=True).start()
+    publish_on(loop)
+
+
+def publish(deliveries: list[Delivery]) -> None:
+    """Send now, without waiting. A process that serves no players and tracks no games sends nothing."""
+    if _loop and deliveries:
+        asyncio.run_coroutine_threadsafe(_send(deliveries), _loop)
+
+
+def publish_after_commit(deliveries: list[Delivery]) -> None:
+    transaction.on_commit(lambda: publish(deliveries))
+
+
+async def _send(deliveries: list[Delivery]) -> None:
+    layer: Any = get_channel_layer()
+    try:
+        async with asyncio.timeout(_TIMEOUT):
+            await layer.group_send(_GROUP, {"type": "news", "deliveries": deliveries})
+    except Exception as error:
+        logger.warning("News was not sent, so players get it at the next sweep: %r", error)
+
+
+async def listen(deliver: Callable[[int, Frame], None]) -> None:
+    """Pass on all news, for ever."""
+    layer: Any = get_channel_layer()
+    while True:
+        try:
+            channel = await layer.new_channel()
+            await layer.group_add(_GROUP, channel)
+            while True:
+                for participant_id, frame in (await layer.receive(channel))["deliveries"]:
+                    deliver(participant_id, frame)
+        except Exception as error:
+            logger.warning("Can't listen for news: %r", error)
+            await asyncio.sleep(1)

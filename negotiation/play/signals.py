@@ -1,0 +1,8 @@
+"""How `play` tells the apps above it. Each signal fires inside the transaction that causes it."""
+
+from django.dispatch import Signal
+
+game_created = Signal()  # game
+event_stored = Signal()  # event
+game_ended = Signal()  # game, seats
+outage_found = Signal()  # gap, now
