@@ -1,0 +1,1 @@
+"""Runs the tracker on games, and stores and pushes its readings."""

@@ -1,0 +1,105 @@
+"""Games in the admin. This is the lowest app that knows both their events and their readings."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+
+from negotiation.play.models import TURN_KINDS, Game
+from negotiation.rules import utility
+from negotiation.rules.preferences import DependentPreference, NumberPreference, Preference
+from negotiation.rules.scenario import Terms
+
+
+@admin.register(Game)
+class GameAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ["uid", "scenario_name", "kind", "started_at", "ending", "scores"]
+    list_filter = ["kind", "outcome"]
+    search_fields = ["uid"]
+    ordering = ["-id"]
+    fields = ["scenario_name", "kind", "started_at", "ended_at", "ending", "deal", "players", "transcript"]
+
+    class Media:
+        css = {"all": ["css/admin.css"]}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Game]:
+        return super().get_queryset(request).prefetch_related("seats")
+
+    @admin.display(description="scenario")
+    def scenario_name(self, game: Game) -> str:
+        return game.rules.name
+
+    @admin.display(description="outcome", ordering="outcome")
+    def ending(self, game: Game) -> str:
+        by = f" (by the {game.ended_by})" if game.ended_by else ""
+        return game.get_outcome_display() + by if game.outcome else "Running"
+
+    def deal(self, game: Game) -> str:
+        return _terms(game, game.terms) if game.terms else "None"
+
+    def scores(self, game: Game) -> str:
+        return ", ".join(
+            f"{seat.role} {seat.score:.1f}" for seat in game.seats.all() if seat.score is not None
+        )
+
+    def players(self, game: Game) -> str:
+        players = [
+            {
+                "seat": seat,
+                "who": seat.participant or ("The bot" if game.kind == Game.Kind.BOT else "Imported"),
+                "pay": utility.pay(game.rules.pay, seat.score)
+                if seat.score is not None and game.kind == Game.Kind.PEOPLE
+                else None,
+                "preferences": {
+                    i.name: _describe(seat.own_preferences[i.name]) for i in game.rules.issues
+                }.items(),
+            }
+            for seat in game.seats.all()
+        ]
+        return render_to_string("admin/game_players.html", {"players": players, "pay": game.rules.pay})
+
+    def transcript(self, game: Game) -> str:
+        readings = {reading.seq: reading for reading in game.readings.all()}
+        rows: list[dict[str, Any]] = []
+        for event in game.events.all():
+            reading = readings.get(event.seq)
+            rows.append(
+                {
+                    "event": event,
+                    "terms": _terms(game, event.data.get("terms") or {}),
+                    "reading": reading,
+                    "agreed": _terms(game, reading.agreed) if reading else "",
+                    "unread": event.kind in TURN_KINDS and not reading,
+                }
+            )
+        return render_to_string("admin/game_transcript.html", {"rows": rows})
+
+    # The log is the study's record, so nobody edits it.
+    def has_add_permission(self, request: HttpRequest, obj: Game | None = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+
+def _terms(game: Game, terms: Terms) -> str:
+    places = {issue.name: place for place, issue in enumerate(game.rules.issues)}
+    return "; ".join(
+        f"{name}: {terms[name]}" for name in sorted(terms, key=lambda n: places.get(n, len(places)))
+    )
+
+
+def _describe(preference: Preference) -> str:
+    most = 100 * preference.weight
+
+    def ranked(worth: dict[str, float]) -> str:
+        return ", ".join(
+            f"{name} {most * worth[name]:.1f}" for name in sorted(worth, key=lambda n: -worth[n])
+        )
+
+    if isinstance(preference, NumberPreference):
+        return f"from 0 points at {preference.worst} to {most:.1f} at {preference.best}"
+    if isinstance(preference, DependentPreference):
+        return "\n".join(f"with {given}: {ranked(worth)}" for given, worth in preference.worth_given.items())
+    return ranked(preference.worth)

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class AssistConfig(AppConfig):
+    name = "negotiation.assist"
+
+    def ready(self) -> None:
+        from . import receivers  # noqa: F401

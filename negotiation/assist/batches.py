@@ -1,0 +1,117 @@
+"""Reads the turns that are still unread, many games at a time."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+from django.db import DatabaseError, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+import tracking
+from negotiation.play import news
+from negotiation.play.models import TURN_KINDS, Event
+from tracking.tracker import advance
+
+from . import dialogues
+from .frames import reading_frame
+from .models import Progress, Reading
+
+logger = logging.getLogger(__name__)
+
+_BATCH_SIZE = 32
+_RETRY_AFTER = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class _Job:
+    progress: Progress
+    turns: list[Event]
+    state: Any
+
+
+@cache
+def load_tracker() -> tracking.Tracker:
+    tracker = tracking.Tracker()
+    logger.info("Tracking with model %s.", tracker.version)
+    return tracker
+
+
+def unread_games() -> QuerySet[Progress]:
+    behind = Progress.objects.filter(finished=False, seq__lt=F("game__last_seq"))
+    return behind.exclude(retry_at__gt=timezone.now())
+
+
+def track_unread(tracker: tracking.Tracker) -> None:
+    """Work until nothing is unread. Running games go before ended and imported ones."""
+    while True:
+        games = unread_games().select_related("game").prefetch_related("game__seats")
+        batch = list(games.order_by(F("game__ended_at").desc(nulls_first=True), "game")[:_BATCH_SIZE])
+        if not batch:
+            return
+        _track(tracker, _jobs(batch, tracker.version))
+
+
+def _jobs(batch: list[Progress], version: str) -> list[_Job]:
+    """Another model's state means nothing to this one, so such a game is read again from its start."""
+    spans = (
+        Q(game=row.pk, seq__gt=row.seq if row.version == version else 0, seq__lte=row.game.last_seq)
+        for row in batch
+    )
+    turns = defaultdict(list)
+    for event in Event.objects.filter(reduce(or_, spans), kind__in=TURN_KINDS):
+        turns[event.game_id].append(event)
+    return [_Job(row, turns[row.pk], row.state if row.version == version else None) for row in batch]
+
+
+def _track(tracker: tracking.Tracker, jobs: list[_Job]) -> None:
+    try:
+        results = advance(tracker, [_input(job) for job in jobs])
+        with transaction.atomic():
+            # In one order, so that two workers with the same games can't deadlock.
+            for job, (readings, state) in sorted(
+                zip(jobs, results, strict=True), key=lambda pair: pair[0].progress.pk
+            ):
+                _store(job, readings, state, tracker.version)
+    except DatabaseError:
+        raise
+    except Exception:
+        if len(jobs) > 1:  # One game that the model fails on must not hold up the others.
+            for job in jobs:
+                _track(tracker, [job])
+        else:
+            logger.exception("The tracker failed on game %s.", jobs[0].progress.game.uid)
+            Progress.objects.filter(pk=jobs[0].progress.pk).update(retry_at=timezone.now() + _RETRY_AFTER)
+
+
+def _input(job: _Job) -> tuple[tracking.Scenario, list[tracking.Turn], Any]:
+    scenario = tracking.Scenario.model_validate(dialogues.vocabulary(job.progress.game.rules))
+    return scenario, [tracking.Turn.model_validate(dialogues.turn(event)) for event in job.turns], job.state
+
+
+def _store(job: _Job, readings: list[tracking.Reading], state: Any, version: str) -> None:
+    before, game = job.progress, job.progress.game
+    finished = bool(game.outcome)
+    unchanged = Progress.objects.filter(pk=before.pk, seq=before.seq, version=before.version)
+    if not unchanged.update(
+        seq=game.last_seq,
+        version=version,
+        state=None if finished else state,
+        finished=finished,
+        retry_at=None,
+    ):
+        return  # Another worker was first.
+    rows = Reading.objects.bulk_create(
+        Reading(game=game, seq=event.seq, version=version, **reading.model_dump(mode="json"))
+        for event, reading in zip(job.turns, readings, strict=True)
+        if event.seq > before.seq
+    )
+    if rows:
+        seats = game.seats.all()
+        news.publish_after_commit(
+            [(seat.participant_id, reading_frame(seat, rows[-1])) for seat in seats if seat.participant_id]
+        )

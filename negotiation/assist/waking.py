@@ -1,0 +1,49 @@
+"""Gets the tracker going from a web process, on a thread of its own, so that play never waits for it."""
+
+import logging
+import threading
+import time
+
+from django.conf import settings
+from django.db import close_old_connections
+
+from .batches import unread_games
+from .tasks import track
+
+logger = logging.getLogger(__name__)
+
+_MIN_INTERVAL = 0.1
+_IDLE_INTERVAL = 3
+_woken = threading.Event()
+
+
+def wake() -> None:
+    _woken.set()
+
+
+def start() -> None:
+    wake()  # The embedded tracker loads its model now, and not when the first player speaks.
+    threading.Thread(target=_run, name="tracker", daemon=True).start()
+
+
+def _run() -> None:
+    while True:
+        woken = _woken.wait(_IDLE_INTERVAL)
+        _woken.clear()
+        try:
+            # A nudge can be lost with Redis or a worker, and imported games bring none.
+            if woken or unread_games().exists():
+                _nudge()
+        except Exception:
+            logger.exception("Tracking is held up. Games go on without it.")
+            time.sleep(_IDLE_INTERVAL)
+        finally:
+            close_old_connections()
+        time.sleep(_MIN_INTERVAL)
+
+
+def _nudge() -> None:
+    if settings.REDIS_URL:
+        track.apply_async()
+    else:
+        track.run()

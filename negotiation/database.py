@@ -1,0 +1,39 @@
+"""Makes the database ready, so that no command needs a set-up step before it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+_MIGRATION_LOCK = 0x6465616C  # Any number that other users of the database are unlikely to choose.
+
+
+def prepare_database() -> None:
+    """Create and migrate it if need be. Processes that start together take turns."""
+    try:
+        with _alone():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                print("Setting up the database.", file=sys.stderr)
+                call_command("migrate", interactive=False, verbosity=0)
+    except (DatabaseError, OSError) as error:
+        place = "DATABASE_URL" if settings.DATABASE_URL else settings.DATA_DIR
+        raise CommandError(f"Can't use the database at {place}: {error}") from error
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        # The pool would retry until it times out, and hide why it can't connect.
+        with connection.Database.connect(**connection.get_connection_params()) as direct:  # type: ignore[attr-defined]
+            direct.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+            yield
+    else:
+        settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            yield
