@@ -1,0 +1,1 @@
+"""Studies, the lobby, and the import and export of games."""

@@ -1,0 +1,18 @@
+from django.db import transaction
+
+from negotiation.play.archive import store_past_game
+from negotiation.play.models import Game
+
+from .jobinterview.reader import ReadGame
+from .models import ImportedGame
+
+
+@transaction.atomic
+def store_games(games: list[ReadGame]) -> list[ReadGame]:
+    """Store all that are new, or none. Returns those that were new."""
+    stored = []
+    for read in games:
+        if not Game.objects.filter(uid=read.game.uid).exists():
+            ImportedGame.objects.create(game=store_past_game(read.game), source=read.source)
+            stored.append(read)
+    return stored

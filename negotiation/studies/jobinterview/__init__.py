@@ -1,0 +1,1 @@
+"""The file format of the JobInterview corpus (Yamaguchi et al., 2021). docs/formats.md describes it."""

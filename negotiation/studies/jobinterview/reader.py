@@ -1,0 +1,158 @@
+"""Reads a file of games, and says where it is wrong."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from negotiation.play.archive import PastGame, PastTurn
+from negotiation.rules import utility
+from negotiation.rules.moves import Outcome
+from negotiation.rules.preferences import Preferences
+from negotiation.rules.scenario import Issue, NumberIssue, Role, Scenario, Terms, job_interview
+
+from .records import CommentRecord, GameRecord, SolutionRecord
+from .utilities import check_tables, read_utility
+
+_OUTCOMES = {"completed": Outcome.DEAL, "terminated": Outcome.BREAKDOWN, "aborted": Outcome.ABANDONED}
+
+
+class BadFile(Exception):
+    """Its message names the place and the cause."""
+
+
+@dataclass(frozen=True)
+class ReadGame:
+    game: PastGame
+    source: str
+    warnings: list[str]
+
+
+def read_games(path: Path) -> list[ReadGame]:
+    with _at(str(path)):
+        games = _read_json(path)
+        if not isinstance(games, list):
+            raise ValueError("the file must hold a JSON list of games")
+        sources: dict[str, Any] = {}
+        read = []
+        for number, source in enumerate(games, 1):
+            with _at(f"game {number}"):
+                if not isinstance(source, dict):
+                    raise ValueError("a game must be a JSON object")
+                record = GameRecord.model_validate(source)
+                if sources.setdefault(record.id, source) != source:
+                    raise ValueError(f"a different game in this file has the id {record.id!r} too")
+                read.append(_read_game(record, json.dumps(source)))
+        return read
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise ValueError(error.strerror) from error
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}") from error
+    except UnicodeDecodeError as error:
+        raise ValueError(f"byte {error.start}: not UTF-8; save the file as UTF-8") from error
+    except RecursionError as error:
+        raise ValueError("the JSON is nested too deeply") from error
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    """Put a place in front of any complaint from within."""
+    try:
+        yield
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        inner = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
+        cause = error["ctx"]["error"] if error["type"] == "value_error" else error["msg"]
+        raise BadFile(": ".join(filter(None, [place, inner.lstrip("."), str(cause)]))) from invalid
+    except (ValueError, BadFile) as error:
+        raise BadFile(f"{place}: {error}") from error
+
+
+def _read_game(record: GameRecord, source: str) -> ReadGame:
+    roles = {user.id: user.role for user in record.users}
+    if len(set(roles.values())) != 2:
+        raise ValueError("users: the two users need different ids and different roles")
+    scenario, preferences = _read_users(record)
+    turns = []
+    for name in ("comments", "solutions"):
+        entry: CommentRecord | SolutionRecord
+        for place, entry in enumerate(getattr(record, name)):
+            if entry.user_id not in roles:
+                raise ValueError(f"{name}[{place}].user_id: {entry.user_id!r} is not one of the game's users")
+            turns.append(PastTurn(entry.created_at, roles[entry.user_id], entry.body))
+
+    outcome = _OUTCOMES[record.status]
+    accepted = [solution.body for solution in record.solutions if solution.accepted]
+    terms = (
+        accepted[-1] if accepted and outcome == Outcome.DEAL else None
+    )  # The last, as the authors take it.
+    warnings = sorted({w for solution in record.solutions for w in _oddities(scenario, solution.body)})
+    if len(accepted) != (outcome == Outcome.DEAL):
+        warnings.append(f"it is {record.status}, with {len(accepted)} accepted proposals")
+    scores = {role: _score(scenario, own, outcome, terms) for role, own in preferences.items()}
+    turns.sort(key=lambda turn: turn.time)
+    return ReadGame(
+        PastGame(record.id, scenario, preferences, turns, outcome, terms, scores), source, warnings
+    )
+
+
+def _read_users(record: GameRecord) -> tuple[Scenario, dict[str, Preferences]]:
+    issues: list[list[Issue]] = [[], []]
+    preferences: dict[str, Preferences] = {user.role: {} for user in record.users}
+    for place, user in enumerate(record.users):
+        for index, entry in enumerate(user.utilities):
+            with _at(f"users[{place}].utilities[{index}]"):
+                issue, preference = read_utility(entry, user.role, record.users[1 - place].role)
+            issues[place].append(issue)
+            preferences[user.role][issue.name] = preference
+        with _at(f"users[{place}].utilities"):
+            check_tables(issues[place], preferences[user.role])
+    if _outline(issues[0]) != _outline(issues[1]):
+        raise ValueError("users: the two users' utilities must cover the same issues and values")
+    built_in = job_interview()
+    if _outline(issues[0]) == _outline(list(built_in.issues)) and preferences.keys() == {
+        *built_in.role_names
+    }:
+        return built_in, preferences  # It adds the units and aliases, which the format lacks.
+    first, second = (Role(name=role) for role in preferences)
+    with _at("users[0].utilities"):
+        return Scenario(name="Imported", roles=(first, second), issues=tuple(issues[0])), preferences
+
+
+def _outline(issues: list[Issue]) -> dict[str, object]:
+    return {
+        issue.name: (issue.min, issue.max, issue.step, issue.wants_more)
+        if isinstance(issue, NumberIssue)
+        else (set(issue.values), issue.depends_on)
+        for issue in issues
+    }
+
+
+def _oddities(scenario: Scenario, terms: Terms) -> Iterator[str]:
+    for issue in scenario.issues:
+        if issue.name not in terms:
+            yield f"a proposal lacks {issue.name}"
+        elif not issue.allows(terms[issue.name]):
+            yield f"a proposal has {terms[issue.name]!r} for {issue.name}, which the scenario doesn't allow"
+    for name in terms.keys() - {issue.name for issue in scenario.issues}:
+        yield f"a proposal sets {name!r}, which is not an issue"
+
+
+def _score(
+    scenario: Scenario, preferences: Preferences, outcome: Outcome, terms: Terms | None
+) -> float | None:
+    """None where the file doesn't say enough."""
+    if outcome != Outcome.DEAL:
+        return 0
+    with suppress(KeyError, ValueError):
+        return utility.score(scenario.issues, preferences, terms or {})
+    return None

@@ -1,0 +1,99 @@
+"""Preferences to and from the format's `utilities`.
+
+The format's INTEGER type has no direction: its readers take it that the role `worker` wants more and
+`recruiter` less. Any other number is written as DISCRETE, with each value's worth, so that those readers
+still score it rightly.
+"""
+
+from typing import Any
+
+from negotiation.rules.preferences import (
+    DependentPreference,
+    NumberPreference,
+    OptionPreference,
+    Preference,
+    Preferences,
+)
+from negotiation.rules.scenario import Issue, NumberIssue, Option, OptionIssue
+
+from .records import UtilityRecord
+
+_WANTS_MORE, _WANTS_LESS = "worker", "recruiter"
+
+
+def write_utility(issue: Issue, preference: Preference, roles: tuple[str, str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {"name": issue.name, "type": "DISCRETE"}
+    if isinstance(preference, OptionPreference):
+        fields["options"] = [{"name": name, "weight": preference.worth[str(name)]} for name in issue.values]
+    elif isinstance(preference, DependentPreference):
+        assert isinstance(issue, OptionIssue)
+        fields["relatedTo"] = issue.depends_on
+        fields["options"] = [
+            {"names": {issue.name: name, issue.depends_on: given}, "weight": worth[name]}
+            for name in issue.values
+            for given, worth in preference.worth_given.items()
+        ]
+    else:
+        assert isinstance(issue, NumberIssue)
+        fields |= {"min": issue.min, "max": issue.max} | ({} if issue.step == 1 else {"step": issue.step})
+        if issue.wants_more == _WANTS_MORE and _WANTS_LESS in roles:
+            fields["type"] = "INTEGER"
+        else:
+            span = preference.best - preference.worst
+            fields["options"] = [
+                {"name": value, "weight": abs((float(value) - preference.worst) / span)}
+                for value in issue.values
+            ]
+    return fields | {"weight": preference.weight}
+
+
+def read_utility(utility: UtilityRecord, role: str, partner: str) -> tuple[Issue, Preference]:
+    """Raises ValueError, which pydantic's ValidationError is too."""
+    if utility.type == "INTEGER" or utility.min is not None:
+        return _read_number(utility, role, partner)
+    if utility.related_to is None:
+        worth = {str(option.name): option.weight for option in utility.options if option.name is not None}
+        if len(worth) != len(utility.options):
+            raise ValueError("each option needs a name of its own")
+        return _option_issue(utility, list(worth)), OptionPreference(weight=utility.weight, worth=worth)
+    worth_given: dict[str, dict[str, float]] = {}
+    for option in utility.options:
+        names = option.names or {}
+        if not {utility.name, utility.related_to} <= names.keys():
+            raise ValueError(f"each option needs `names` for {utility.name} and {utility.related_to}")
+        worth_given.setdefault(names[utility.related_to], {})[names[utility.name]] = option.weight
+    issue = _option_issue(utility, list(dict.fromkeys(name for row in worth_given.values() for name in row)))
+    return issue, DependentPreference(weight=utility.weight, worth_given=worth_given)
+
+
+def check_tables(issues: list[Issue], preferences: Preferences) -> None:
+    """Raise ValueError unless each dependent issue has a worth for every pair of options."""
+    values = {issue.name: set(issue.values) for issue in issues if isinstance(issue, OptionIssue)}
+    for issue in issues:
+        preference = preferences[issue.name]
+        if isinstance(issue, OptionIssue) and isinstance(preference, DependentPreference):
+            rows = preference.worth_given
+            whole = all(row.keys() == values[issue.name] for row in rows.values())
+            if not whole or rows.keys() != values.get(issue.depends_on or ""):
+                raise ValueError(f"{issue.name} needs a weight for each option with each {issue.depends_on}")
+
+
+def _option_issue(utility: UtilityRecord, names: list[str]) -> OptionIssue:
+    options = tuple(Option(name=name) for name in names)
+    return OptionIssue(name=utility.name, options=options, depends_on=utility.related_to)
+
+
+def _read_number(utility: UtilityRecord, role: str, partner: str) -> tuple[Issue, Preference]:
+    if utility.type == "INTEGER":
+        if {role, partner} != {_WANTS_MORE, _WANTS_LESS}:
+            raise ValueError(f"an INTEGER issue needs the roles {_WANTS_MORE} and {_WANTS_LESS}")
+        wants_more = _WANTS_MORE
+    else:
+        best = max(utility.options, key=lambda option: option.weight, default=None)
+        if best is None or best.name not in (utility.min, utility.max):
+            raise ValueError("a number's best option must be its min or its max")
+        wants_more = role if best.name == utility.max else partner
+    bounds = utility.model_dump(include={"name", "min", "max", "step"})
+    issue = NumberIssue(**bounds, wants_more=wants_more)
+    worst, best_value = (issue.min, issue.max) if wants_more == role else (issue.max, issue.min)
+    return issue, NumberPreference(weight=utility.weight, worst=worst, best=best_value)
