@@ -1,0 +1,24 @@
+"""The ASGI application."""
+
+import os
+from typing import Any
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+from django.urls import re_path
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "negotiation.settings")
+_pages = get_asgi_application()
+
+# These import models, which Django must be set up for.
+from .web import background  # noqa: E402
+from .web.consumer import PlayerConsumer  # noqa: E402
+
+_player: Any = PlayerConsumer.as_asgi()
+_sockets: Any = [re_path(r"^ws/v1/(?P<token>[\w-]+)/$", _player), re_path("", _player)]
+_router = ProtocolTypeRouter({"http": _pages, "websocket": URLRouter(_sockets)})
+
+
+async def application(scope: Any, receive: Any, send: Any) -> None:
+    background.start()  # Daphne sends no lifespan events, so the first request has to do this.
+    await _router(scope, receive, send)

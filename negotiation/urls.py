@@ -1,0 +1,15 @@
+from django.contrib import admin
+from django.urls import path
+
+from .web import views
+
+admin.site.site_header = admin.site.site_title = "Dealtable"
+admin.site.index_title = "Scenarios, studies and games"
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("join/<slug:slug>/", views.join, name="join"),
+    path("play/<slug:token>/", views.play, name="play"),
+    path("healthz", views.health),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,1 @@
+"""Pages, sockets and the sweep. This app has no models."""

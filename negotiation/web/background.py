@@ -1,0 +1,58 @@
+"""What a web process does beside serving: it listens for news, sweeps, and wakes the tracker."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
+from functools import cache
+
+from channels.db import database_sync_to_async
+from django.db import Error as DatabaseError
+
+from negotiation.assist import waking
+from negotiation.play import news, presence
+
+from . import feed
+from .snapshots import pulses
+from .sweep import sweep
+
+logger = logging.getLogger(__name__)
+
+_INTERVAL = 1
+# Threads of their own, so that commands never queue behind this work.
+_threads = ThreadPoolExecutor(2, "sweep")
+
+
+@cache
+def start() -> list[asyncio.Task[None]]:
+    """Call on the server's loop. Only the first call does anything; the cache keeps the tasks alive."""
+    loop = asyncio.get_running_loop()
+    news.publish_on(loop)
+    waking.start()
+    jobs = (news.listen(feed.tell), _repeat(_sweep), _repeat(_check_sockets))
+    return [loop.create_task(job, context=Context()) for job in jobs]
+
+
+async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await step()
+        except DatabaseError as error:
+            logger.error("The database is unavailable: %r", error)
+        except Exception:
+            logger.exception("The sweep failed.")
+        await asyncio.sleep(_INTERVAL)
+
+
+async def _sweep() -> None:
+    await database_sync_to_async(sweep, thread_sensitive=False, executor=_threads)()
+
+
+async def _check_sockets() -> None:
+    if ids := list(feed.open_feeds):
+        # On the sockets' own thread, so that it can't overtake a disconnection and revive the lease.
+        await database_sync_to_async(presence.renew)(ids)
+        found = await database_sync_to_async(pulses, thread_sensitive=False, executor=_threads)(ids)
+        for participant_id, pulse in found.items():
+            feed.tell(participant_id, pulse)

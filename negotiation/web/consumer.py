@@ -1,0 +1,113 @@
+"""One player's socket. Commands go to `play`, and everything else comes from the feed."""
+
+import asyncio
+import json
+import logging
+import time
+from typing import Any
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import Error as DatabaseError
+
+from negotiation.play import actions, news, presence
+from negotiation.play.models import Participant
+from negotiation.rules.moves import Refusal
+from negotiation.studies import lobby
+
+from .commands import parse_command, parse_frame
+from .feed import Feed, open_feeds
+
+logger = logging.getLogger(__name__)
+
+_TRY_AGAIN = 4503
+_TYPING_SECONDS = 1
+
+
+class PlayerConsumer(AsyncWebsocketConsumer):
+    # The process listens for news once, for all its sockets, so a socket can open while Redis is down.
+    channel_layer_alias = "none"
+
+    _feed: Feed | None = None
+    _feeding: asyncio.Task[None] | None = None
+    _typed_at = 0.0
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:  # `disconnect` is not called when the consumer fails or is cancelled.
+            await self._leave()
+
+    async def connect(self) -> None:
+        scope: Any = self.scope
+        participant_id = await database_sync_to_async(_participant_id)(
+            scope["url_route"]["kwargs"].get("token")
+        )
+        if participant_id is None:
+            await self.close()
+            return
+        self._feed = Feed(participant_id, self._send)
+        open_feeds[participant_id].add(self._feed)
+        await database_sync_to_async(_arrive)(participant_id)
+        await self.accept()
+        await self._feed.catch_up()
+        self._feeding = asyncio.create_task(self._run_feed(self._feed))
+
+    async def _run_feed(self, feed: Feed) -> None:
+        try:
+            await feed.run()
+        except Exception:
+            logger.exception("Closing a socket whose feed failed.")
+            await self.close(_TRY_AGAIN)
+
+    async def _leave(self) -> None:
+        if self._feeding:
+            self._feeding.cancel()
+        if self._feed:
+            participant_id = self._feed.participant_id
+            open_feeds[participant_id].remove(self._feed)
+            if not open_feeds[participant_id]:
+                del open_feeds[participant_id]
+                await database_sync_to_async(presence.release)(participant_id)
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        assert self._feed
+        frame: dict[str, Any] = {}
+        try:
+            frame = parse_frame(text_data)
+            if frame.get("type") == "typing":
+                self._pass_on_typing(self._feed)
+            else:
+                await database_sync_to_async(actions.submit)(self._feed.participant_id, *parse_command(frame))
+        except Refusal as refusal:
+            await self._answer(frame, "refused", reason=refusal.reason, message=refusal.message)
+        except DatabaseError as error:
+            # A commit may have gone through before the failure, so neither answer would be safe.
+            logger.error("Closing a socket whose command may not be stored: %r", error)
+            await self.close(_TRY_AGAIN)
+        else:
+            if "id" in frame:
+                await self._answer(frame, "ack")
+
+    def _pass_on_typing(self, feed: Feed) -> None:
+        if feed.partner_id and time.monotonic() - self._typed_at >= _TYPING_SECONDS:
+            self._typed_at = time.monotonic()
+            news.publish([(feed.partner_id, {"type": "typing"})])
+
+    async def _answer(self, frame: dict[str, Any], kind: str, **fields: str) -> None:
+        command_id = frame.get("id")
+        await self._send(
+            {"type": kind, "id": command_id if isinstance(command_id, str | int) else None, **fields}
+        )
+
+    async def _send(self, frame: news.Frame) -> None:
+        await self.send(json.dumps(frame))
+
+
+def _participant_id(token: str | None) -> int | None:
+    return Participant.objects.filter(token=token).values_list("id", flat=True).first()
+
+
+def _arrive(participant_id: int) -> None:
+    presence.renew([participant_id])
+    lobby.enter(participant_id)

@@ -1,0 +1,106 @@
+"""Sends one socket everything that its player should know: once, in order, and with no gap.
+
+News is passed straight on when it is the next thing due. Otherwise, or when the sweep's pulse shows that some
+was lost, the feed reads what is missing from the database.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from channels.db import database_sync_to_async
+
+from negotiation.play.news import Frame
+from negotiation.studies.models import Enrolment
+
+from .snapshots import Pulse, situation
+
+_HEARTBEAT_SECONDS = 4.5  # So that it falls on every fifth sweep.
+_INBOX_SIZE = 200
+
+
+class Feed:
+    def __init__(self, participant_id: int, send: Callable[[Frame], Awaitable[None]]) -> None:
+        self.participant_id = participant_id
+        self.partner_id: int | None = None
+        self._send = send
+        self._inbox: asyncio.Queue[Frame | Pulse] = asyncio.Queue(_INBOX_SIZE)
+        self._stage = ""
+        self._seq: int | None = None
+        self._reading_seq = 0
+        self._status_shown: object = None
+        self._beat_at = time.monotonic()
+
+    def tell(self, item: Frame | Pulse) -> None:
+        with suppress(asyncio.QueueFull):  # The next pulse makes up for whatever is dropped.
+            self._inbox.put_nowait(item)
+
+    async def run(self) -> None:
+        """Pass on what was told, after a first `catch_up`."""
+        while True:
+            item = await self._inbox.get()
+            if isinstance(item, Pulse):
+                await self._on_pulse(item)
+            elif self._is_ahead(item):
+                await self.catch_up()
+            else:
+                await self._pass_on(item)
+
+    async def catch_up(self) -> None:
+        found = await database_sync_to_async(situation)(self.participant_id, self._seq)
+        self.partner_id = found.partner_id
+        for frame in found.frames:
+            await self._pass_on(frame)
+
+    def _is_ahead(self, frame: Frame) -> bool:
+        if self._seq is None:
+            return True
+        if frame["type"] == "event":
+            return bool(frame["seq"] > self._seq + 1)
+        return bool(frame["type"] == "reading" and frame["seq"] > self._seq)
+
+    async def _pass_on(self, frame: Frame) -> None:
+        match frame["type"]:
+            case "snapshot":
+                self._stage, self._seq = Enrolment.Stage.SEATED, len(frame["events"])
+                self._reading_seq = frame["reading"]["seq"] if frame["reading"] else 0
+                self._status_shown = _gist(frame["status"])
+            case "event" if frame["seq"] > (self._seq or 0):
+                self._seq = frame["seq"]
+            case "reading" if frame["seq"] > self._reading_seq:
+                self._reading_seq = frame["seq"]
+            case "waiting" | "unmatched" if frame.get("reason", "waiting") != self._stage:
+                self._stage = frame.get("reason", "waiting")
+            case "typing":
+                pass
+            case _:
+                return  # The client knows already.
+        await self._send(frame)
+
+    async def _on_pulse(self, pulse: Pulse) -> None:
+        seen = self._seq or 0
+        if pulse.stage != self._stage or pulse.last_seq > seen or pulse.reading_seq > self._reading_seq:
+            await self.catch_up()
+        elif pulse.last_seq < seen:
+            return  # Taken before the last event, so its status may be out of date.
+        changed = pulse.status and _gist(pulse.status) != self._status_shown
+        if changed or time.monotonic() - self._beat_at > _HEARTBEAT_SECONDS:
+            self._status_shown, self._beat_at = _gist(pulse.status), time.monotonic()
+            await self._send(pulse.status or {"type": "heartbeat"})
+
+
+def _gist(status: Frame | None) -> object:
+    """A status without its countdowns, which the client runs by itself."""
+    warning = status and status["warning"]
+    return status and (status["partner_present"], warning and (warning["role"], warning["reason"]))
+
+
+open_feeds: defaultdict[int, set[Feed]] = defaultdict(set)
+"""This process's sockets, by participant. Only the event loop touches it."""
+
+
+def tell(participant_id: int, item: Frame | Pulse) -> None:
+    for feed in open_feeds.get(participant_id, ()):
+        feed.tell(item)

@@ -1,0 +1,99 @@
+"""What the database says that a participant should know."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from negotiation.assist.frames import latest_reading_frame
+from negotiation.assist.models import Reading
+from negotiation.play.frames import event_frame, public_scenario, seconds_until, status_frame
+from negotiation.play.models import Game, Seat
+from negotiation.play.news import Frame
+from negotiation.studies.models import Enrolment
+
+
+@dataclass(frozen=True)
+class Situation:
+    """The frames that bring a client up to date."""
+
+    frames: list[Frame] = field(default_factory=list)
+    partner_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Enough to tell whether a client is up to date."""
+
+    stage: str
+    last_seq: int = 0
+    reading_seq: int = 0
+    status: Frame | None = None
+
+
+def situation(participant_id: int, after_seq: int | None) -> Situation:
+    """Everything after an event, or a whole snapshot for a client that has none."""
+    enrolment = Enrolment.objects.select_related("study").get(pk=participant_id)
+    if enrolment.stage != Enrolment.Stage.SEATED:
+        return Situation([_lobby_frame(enrolment)])
+    # The game is read first and bounds the rest, so an ending never comes without its score.
+    game = Game.objects.get(seats__participant=participant_id)
+    seats = list(game.seats.select_related("participant"))
+    seat, partner = sorted(seats, key=lambda seat: seat.participant_id != participant_id)
+    unseen = game.events.filter(seq__gt=after_seq or 0, seq__lte=game.last_seq)
+    events = [event_frame(game, seat, event) for event in unseen]
+    reading = latest_reading_frame(seat, game.last_seq)
+    if after_seq is not None:
+        return Situation([*events, reading] if reading else events, partner.participant_id)
+    role = game.rules.role(seat.role)
+    snapshot = {
+        "type": "snapshot",
+        "game": game.uid,
+        "role": role.name,
+        "bot": game.kind == Game.Kind.BOT,
+        "brief": role.brief,
+        "no_deal_score": role.no_deal_score,
+        "aids": seat.aids,
+        "scenario": public_scenario(game.rules),
+        "preferences": seat.preferences,
+        "events": events,
+        "reading": reading,
+        "status": status_frame(game, seats, seat.role, timezone.now()),
+    }
+    return Situation([snapshot], partner.participant_id)
+
+
+def _lobby_frame(enrolment: Enrolment) -> Frame:
+    if enrolment.stage != Enrolment.Stage.WAITING or enrolment.waiting_since is None:
+        return {"type": "unmatched", "reason": enrolment.stage}
+    limit = enrolment.study.lobby_seconds
+    left = seconds_until(enrolment.waiting_since + timedelta(seconds=limit), timezone.now())
+    return {"type": "waiting", "seconds_waited": limit - left, "seconds_left": left}
+
+
+def pulses(participant_ids: Collection[int]) -> dict[int, Pulse]:
+    """For all of a process's sockets, in three queries."""
+    stages = Enrolment.objects.filter(pk__in=participant_ids).values_list("pk", "stage")
+    found = {participant_id: Pulse(stage) for participant_id, stage in stages}
+    own_games = Seat.objects.filter(participant__in=participant_ids).values("game")
+    last_reading = Reading.objects.filter(game=OuterRef("pk")).order_by("-seq").values("seq")[:1]
+    games = list(
+        Game.objects.filter(id__in=own_games).defer("scenario", "terms").annotate(read=Subquery(last_reading))
+    )
+    seats = defaultdict(list)
+    for seat in (
+        Seat.objects.filter(game__in=games).select_related("participant").defer("preferences", "aids")
+    ):
+        seats[seat.game_id].append(seat)
+    now = timezone.now()
+    for game in games:
+        for seat in seats[game.id]:
+            if seat.participant_id in found:
+                status = status_frame(game, seats[game.id], seat.role, now)
+                found[seat.participant_id] = Pulse(
+                    Enrolment.Stage.SEATED, game.last_seq, game.read or 0, status
+                )
+    return found

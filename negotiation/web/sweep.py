@@ -1,0 +1,30 @@
+"""The work that falls due with time. It is found in the rows, so any process can do it, and none must."""
+
+import logging
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+from django.db import OperationalError
+
+from negotiation.play import bot, clock, deadlines
+from negotiation.studies import lobby
+
+logger = logging.getLogger(__name__)
+
+
+def sweep() -> None:
+    now = clock.tick()
+    _each(lobby.review, lobby.studies_with_a_lobby(), now)
+    _each(deadlines.review, deadlines.games_to_review(now), now)
+    _each(bot.play_turn, bot.games_owed_a_turn(now), now)
+
+
+def _each(work: Callable[[int, datetime], None], ids: Iterable[int], now: datetime) -> None:
+    """A row that fails must not hold up the others."""
+    for row_id in ids:
+        try:
+            work(row_id, now)
+        except OperationalError:
+            raise  # The database is down, for them too.
+        except Exception:
+            logger.exception("%s.%s failed on row %d.", work.__module__, work.__name__, row_id)

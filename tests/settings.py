@@ -1,0 +1,15 @@
+"""In-process tests use a scratch folder, and SQLite unless TEST_DATABASE_URL names a Postgres server."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ["REDIS_URL"] = ""
+os.environ["DEALTABLE_DATA_DIR"] = tempfile.mkdtemp(prefix="dealtable-tests-")
+atexit.register(shutil.rmtree, os.environ["DEALTABLE_DATA_DIR"], ignore_errors=True)
+
+from negotiation.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
