@@ -57,14 +57,14 @@ export function builder(game, outbox) {
   function obstacle() {
     if (game.proposalsLeft(game.role) <= 0) return "You have made all your proposals.";
     if (game.messagesStillNeeded) {
-      return `Chat first: proposals open after ${count(game.messagesStillNeeded, "more message")}.`;
+      return `Chat first: ${count(game.messagesStillNeeded, "more message")} needed.`;
     }
     if (outbox.has("propose")) return "Sending your proposal…";
     const invalid = scenario.issues.find((_, index) => !fields[index].isValid());
     if (invalid) return `Choose an allowed value for ${invalid.name}.`;
     const open = game.openProposal(game.role);
     if (open && scenario.issues.every(({ name }) => open.terms[name] === terms[name])) {
-      return "You have proposed these terms. Wait for an answer, or change them.";
+      return "These terms are waiting for an answer.";
     }
     return "";
   }
@@ -73,14 +73,16 @@ export function builder(game, outbox) {
     if (scoring.score(terms) < game.noDealScore) {
       return `With no deal you would score more: ${formatPoints(game.noDealScore)} points.`;
     }
-    return game.openProposal(game.role) ? "This will replace your open proposal." : "If it is accepted, it is the deal.";
+    if (game.openProposal(game.role)) return "This will replace your open proposal.";
+    return "If it is accepted, it is the deal.";
   }
 
   function render() {
     const why = obstacle();
     setAvailable(propose, !why);
     setText(byId("propose-hint"), why || advice());
-    setText(byId("proposals-left"), `${game.proposalsLeft(game.role)} of ${scenario.limits.proposals_per_player} left`);
+    const allowed = count(scenario.limits.proposals_per_player, "proposal");
+    setText(byId("proposals-left"), `${game.proposalsLeft(game.role)} of ${allowed} left`);
   }
 
   /** @param {Terms} loaded */

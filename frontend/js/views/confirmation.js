@@ -13,7 +13,8 @@ const dialog = /** @type {HTMLDialogElement} */ (byId("confirmation"));
  */
 export function confirmNoDeal(game, move, action) {
   const pay = game.scoring.pay(game.noDealScore);
-  const result = `You will score ${formatPoints(game.noDealScore)} points, which ${game.bot ? "would pay" : "pays"} ${pay}.`;
+  const points = formatPoints(game.noDealScore);
+  const result = `You will score ${points} points, which ${game.bot ? "would pay" : "pays"} ${pay}.`;
   setText(byId("confirmation-text"), `The game will end for both players, with no deal. ${result}`);
   setText(byId("confirmation-heading"), `${move}?`);
   const confirm = byId("confirm");

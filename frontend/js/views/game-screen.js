@@ -38,6 +38,10 @@ export function gameScreen(game, outbox, sendTyping) {
     switcher.show("terms");
     byId("builder-heading").focus();
   });
+  onPress(byId("review-proposal"), () => {
+    switcher.show("chat");
+    byId("their-heading").focus();
+  });
   const views = [transcript(game, outbox), message, partner, draft, proposals, aids(game), clocks(game)];
 
   const walkAway = byId("walk-away");

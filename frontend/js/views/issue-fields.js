@@ -8,6 +8,8 @@ import { formatPoints, formatValue } from "../format.js";
 import { Scale } from "../scoring.js";
 import { pointsTable } from "./points-table.js";
 
+const LONGEST_UNIT_BESIDE_SLIDER = 16;
+
 /**
  * @typedef {object} Field
  * @property {HTMLElement} node
@@ -25,7 +27,8 @@ import { pointsTable } from "./points-table.js";
  * @returns {Field}
  */
 export function issueField(issue, id, scoring, onChange) {
-  const field = "options" in issue ? optionField(issue, id, scoring, onChange) : numberField(issue, id, scoring, onChange);
+  const field =
+    "options" in issue ? optionField(issue, id, scoring, onChange) : numberField(issue, id, scoring, onChange);
   const points = element("strong");
   const heading = element(
     "div",
@@ -86,14 +89,15 @@ function numberField(issue, id, scoring, onChange) {
 
   const endLabels = ends.map((end) => {
     const points = formatPoints(scoring.points(issue, { [issue.name]: end }));
-    return element("span", {}, element("b", {}, String(end)), ` gives ${points} `);
+    return element("span", {}, element("b", {}, String(end)), ` (${points} points) `);
   });
-  const unit = element("span", { id: `${id}-unit`, class: "hint", dir: "auto" }, issue.unit ?? "");
+  const unit = element("span", { id: `${id}-unit`, class: "hint", dir: "auto" }, issue.unit);
+  const boxClass = issue.unit.length > LONGEST_UNIT_BESIDE_SLIDER ? "number-box long-unit" : "number-box";
   const row = element(
     "div",
     { class: "number" },
     element("div", { class: "number-slider" }, slider, element("p", { class: "spread hint" }, ...endLabels)),
-    element("div", { class: "number-box" }, box, unit),
+    element("div", { class: boxClass }, box, unit),
   );
   return {
     node: element("div", {}, row, problem),

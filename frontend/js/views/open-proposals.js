@@ -20,6 +20,7 @@ const HOLD_MS = 1_500;
 export function openProposals(game, outbox, copyToBuilder) {
   const { scoring, scenario } = game;
   const card = byId("their-proposal");
+  const terms = byId("their-terms");
   /** @type {Proposal | null} */
   let theirs = null;
   /** @type {Proposal | null} */
@@ -31,7 +32,7 @@ export function openProposals(game, outbox, copyToBuilder) {
     const heading = `${game.partner} ${theirs ? "now proposes" : "proposes"}`;
     theirs = proposal;
     // A key held down on Accept must not carry over to other terms, and the focus must not be lost.
-    if (card.contains(document.activeElement)) byId(proposal ? "their-heading" : "game-heading").focus();
+    if (card.contains(document.activeElement)) byId(proposal ? "their-heading" : "transcript").focus();
     card.hidden = !proposal;
     if (!proposal) return;
     const score = scoring.score(proposal.terms);
@@ -39,12 +40,19 @@ export function openProposals(game, outbox, copyToBuilder) {
     setText(byId("their-score"), formatPoints(score));
     setText(byId("their-grade"), scoring.grade(score));
     setText(byId("their-pay"), scoring.pay(score));
-    byId("their-terms").replaceChildren(termsList(scenario, proposal.terms));
+    terms.replaceChildren(termsList(scenario, proposal.terms));
+    terms.scrollTop = 0;
+    pointOutHiddenTerms();
     clearTimeout(holdTimer);
     holdTimer = setTimeout(() => {
       holdTimer = 0;
       render();
     }, HOLD_MS);
+  }
+
+  // A phone draws no scroll bar, and nobody should accept terms that they didn't know were there.
+  function pointOutHiddenTerms() {
+    byId("more-terms").hidden = terms.scrollHeight <= terms.clientHeight + 1;
   }
 
   /** @param {Proposal | null} proposal */
@@ -76,6 +84,7 @@ export function openProposals(game, outbox, copyToBuilder) {
     for (const id of ["accept", "reject"]) setAvailable(byId(id), !holdTimer && !answered);
   }
 
+  new ResizeObserver(pointOutHiddenTerms).observe(terms);
   onPress(byId("accept"), () => theirs && outbox.add({ type: "accept", proposal: theirs.seq }));
   onPress(byId("reject"), () => {
     if (!theirs) return;

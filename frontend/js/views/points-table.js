@@ -24,16 +24,14 @@ export function pointsTable(issue, scoring) {
   /** @type {(scope: string, name: string) => HTMLElement} */
   const header = (scope, name) => element("th", { scope, dir: "auto" }, name);
   const title = `${issue.name} by ${parent.name}`;
-  const table = element(
-    "table",
-    { "aria-label": title },
-    element("thead", {}, element("tr", {}, ...[parent, ...issue.options].map(({ name }) => header("col", name)))),
-    element("tbody", {}, ...parent.options.map(({ name }, row) => element("tr", {}, header("row", name), ...cells[row]))),
-  );
+  const head = element("tr", {}, ...[parent, ...issue.options].map(({ name }) => header("col", name)));
+  const rows = parent.options.map(({ name }, row) => element("tr", {}, header("row", name), ...cells[row]));
+  const table = element("table", { "aria-label": title }, element("thead", {}, head), element("tbody", {}, ...rows));
+  const [dependent, deciding] = [issue, parent].map(({ name }) => element("bdi", {}, name));
   const node = element(
     "details",
     { class: "points-table" },
-    element("summary", {}, "Points for ", element("bdi", {}, issue.name), " depend on ", element("bdi", {}, parent.name)),
+    element("summary", {}, "Points for ", dependent, " depend on ", deciding),
     element("div", { class: "scrolls", tabindex: "0", role: "group", "aria-label": title }, table),
   );
   node.open = cells.flat().length <= MOST_CELLS_UNFOLDED;
