@@ -1,0 +1,39 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.player import DESKTOP, Player
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE_MS = 30_000
+
+
+# Playwright's loop must be closed before any test that uses Django's ORM, so this is not shared by a session.
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium")
+    if path is None:
+        pytest.skip("The browser tests need `chromium` on PATH.")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def new_player(browser, server):
+    """Makes players, each in a window of their own. A script error on any page fails the test."""
+    contexts, errors = [], []
+
+    def make(viewport=DESKTOP, **options):
+        context = browser.new_context(base_url=server.url, viewport=viewport, **options)
+        contexts.append(context)
+        context.on("weberror", lambda failure: errors.append(failure.error))
+        return Player(context.new_page())
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert errors == []

@@ -1,0 +1,100 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.player import Line, pair, stored
+
+SAID = "[event.data['text'] for event in Event.objects.filter(kind='say')]"
+
+
+def test_nothing_is_lost_to_a_reload_or_a_killed_server(server, new_player):
+    ann, ben = new_player(), new_player()
+    pair(ann, ben)
+    ann.say("Before")
+    ann.choose({"Salary": 41})
+    ann.box.fill("A draft")
+    ann.page.reload()
+    expect(ann.messages).to_have_text(["Before"])
+    expect(ann.box).to_have_value("A draft")
+    expect(ann.page.get_by_role("spinbutton", name="Salary")).to_have_value("41")
+
+    server.kill()
+    expect(ann.page.locator("#connection")).to_have_text("Reconnecting")
+    ann.button("Send").dblclick()
+    ann.send("During")
+    expect(ann.pending).to_have_text(["A draft", "During"])
+    expect(ann.page.locator("#offline-notice")).to_be_visible()
+    ann.check_page()
+
+    server.start()
+    for player in (ann, ben):
+        expect(player.messages).to_have_text(["Before", "A draft", "During"])
+        expect(player.page.locator("#connection")).to_have_text("Connected")
+    expect(ann.pending).to_have_count(0)
+    expect(ann.page.locator("#offline-notice")).to_be_hidden()
+    assert stored(server, SAID) == ["Before", "A draft", "During"]
+
+
+def test_lost_frames_are_made_up_for_and_refused_words_come_back(server, new_player):
+    ann, ben = new_player(), new_player()
+    ann.page.clock.install()
+    line = Line(ann.page)
+    pair(ann, ben)
+
+    # A command that never arrived is sent again after a reload, with the same id.
+    line.up = lambda frame: frame if len(line.sockets) > 1 else None
+    ann.send("Lost on the way")
+    expect(ann.pending).to_have_count(1)
+    ann.page.reload()
+    expect(ann.messages).to_have_text(["Lost on the way"])
+    first, again = (frame for frame in line.sent if frame["type"] == "say")
+    assert first == again
+
+    line.down = lambda frame: None if frame.get("text") == "Skipped" else frame
+    ben.say("Skipped")
+    ben.say("After the gap")
+    expect(ann.messages).to_have_text(["Lost on the way", "Skipped", "After the gap"])
+
+    # The socket stays open but goes silent, after the server has stored the message.
+    sockets = len(line.sockets)
+    line.down = lambda frame: frame if len(line.sockets) > sockets else None
+    ann.send("Into the silence")
+    expect(ben.messages.last).to_have_text("Into the silence")
+    ann.page.clock.run_for(16_000)
+    expect(ann.messages.last).to_have_text("Into the silence")
+    expect(ann.pending).to_have_count(0)
+
+    with ann.page.expect_websocket():
+        ann.page.evaluate("dispatchEvent(new Event('online'))")
+
+    problem = ann.page.locator("#message-problem")
+    line.up = lambda frame: frame | {"text": " "}
+    ann.send("Words worth keeping")
+    expect(problem).to_have_text(re.compile(r"Not sent\. \w"))
+    expect(ann.box).to_have_value("Words worth keeping")
+    ann.send("x" * 2003)
+    expect(problem).to_have_text("This message is 3 characters too long.")
+    expect(ann.box).to_have_value("x" * 2003)
+    assert stored(server, SAID) == ["Lost on the way", "Skipped", "After the gap", "Into the silence"]
+
+
+def test_the_aids_say_when_they_are_behind_warn_and_show_only_if_the_seat_has_them(server, new_player):
+    ann, ben = new_player(), new_player()
+    line = Line(ann.page)
+    line.down = lambda frame: None if frame["type"] == "reading" else frame
+    pair(ann, ben)
+    ann.say("This is going nowhere.")
+    behind = ann.page.locator(".behind:visible")
+    expect(behind).to_have_count(2)
+
+    line.deliver({"type": "reading", "seq": 1, "agreed": {}, "breakdown": 0.81, "warn": True})
+    expect(behind).to_have_count(0)
+    expect(ann.page.locator(".risk-level")).to_have_text("Very high 81%")
+    expect(ann.page.locator("#risk-warning")).to_be_visible()
+    expect(ann.news).to_contain_text("may break down")
+    ann.check_page()
+
+    server.shell("from negotiation.play.models import Seat; Seat.objects.update(aids=['board'])")
+    ben.page.reload()
+    expect(ben.page.locator("#board")).to_be_visible()
+    expect(ben.page.locator("#risk")).to_be_hidden()
