@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from tracking.agreement import cues
 from tracking.mentions.english import words
 from tracking.mentions.mention import Mention
 from tracking.mentions.tokens import SENTENCE_ENDS
 
 _CONTRASTS = words("but however though although because unless")
-_SUBJECTS = words("i we you it that lets how what can could would")
+_SUBJECTS = words("i we you it that lets how what can could would no not")
 _VERBS = words("is are works would sounds will does")
+_LEAD_INS = words("if that think guess what as when and so but then can could would do since said why")
 _LONGEST = 60
 """A longer clause is cut, which bounds the work that the patterns do on it."""
 
@@ -20,9 +23,20 @@ class Clause:
     mentions: list[tuple[int, Mention]] = field(default_factory=list)
     """Each with its position among the words."""
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return " ".join(self.words)
+        """The words, less the negations that refuse nothing."""
+        text = cues.NO_OBJECTION.sub("sure", " ".join(self.words))
+        return cues.LIMIT.sub("LIMIT", cues.NOT_A_REFUSAL.sub("_", text))
+
+    @cached_property
+    def is_negative(self) -> bool:
+        return any(cue.search(self.text) for cue in (cues.NEGATION, cues.OBJECTION, cues.WITHDRAWAL))
+
+    @cached_property
+    def is_condition(self) -> bool:
+        polite = not self.mentions and cues.POLITE_CONDITION.search(self.text)
+        return bool(cues.CONDITION.search(self.text)) and not polite
 
     def before(self, position: int) -> str:
         return "".join(f"{word} " for word in self.words[:position])
@@ -32,6 +46,17 @@ class Clause:
 class Sentence:
     clauses: list[Clause]
     is_question: bool
+
+    @cached_property
+    def is_conditional(self) -> bool:
+        return any(clause.is_condition or cues.CLINCHER.search(clause.text) for clause in self.clauses)
+
+    @cached_property
+    def changes_course(self) -> bool:
+        """Whether the last value named replaces the earlier ones, rather than ends a list."""
+        last = [clause for clause in self.clauses if clause.mentions][-1]
+        turns = last is not self.clauses[0] and cues.CHANGE_OF_COURSE.search(last.text)
+        return bool(turns) and not {"or", "too", "also"}.intersection(last.words)
 
 
 def split_sentences(tokens: Sequence[str], mentions: Sequence[Mention]) -> Iterator[Sentence]:
@@ -44,7 +69,7 @@ def split_sentences(tokens: Sequence[str], mentions: Sequence[Mention]) -> Itera
                 yield Sentence(filled, is_question=word == "?")
             clauses = [Clause()]
             continue
-        if _starts_clause(word, clauses[-1].words, plain[at + 1 : at + 4]):
+        if _starts_clause(word, clauses[-1].words, plain[at + 1 : at + 3]):
             clauses.append(Clause())
         if mention:
             clauses[-1].mentions.append((len(clauses[-1].words), mention))
@@ -71,12 +96,16 @@ def _starts_clause(word: str, so_far: list[str], ahead: list[str]) -> bool:
     if word in _CONTRASTS:
         return not {"anything", "anywhere", "any"}.intersection(so_far[-2:])
     if word in ("and", "so"):
-        own_verb = (
-            following in ("VALUE", "THING")
-            and not _VERBS.isdisjoint(ahead[1:2])
-            and not _VERBS.isdisjoint(so_far)
-        )
-        return following in _SUBJECTS or own_verb
+        own_verb = following in ("VALUE", "THING") and not _VERBS.isdisjoint(ahead[1:])
+        return following in _SUBJECTS or (own_verb and not _VERBS.isdisjoint(so_far))
     if word in ("how", "what"):
         return following == "about"
-    return word == "if" and previous not in ("what", "about", "even", "wondering", "wonder", "only")
+    if word == "not":
+        return previous == following == "VALUE"
+    if word == "if":
+        return previous not in ("what", "about", "even", "wondering", "wonder", "only")
+    # Chat often leaves the comma out: "no i want Seoul", "Tokyo is too far lets do Seoul".
+    if so_far in (["no"], ["nope"], ["nah"]):
+        return word in _SUBJECTS or word in ("he", "she", "they", "the")
+    finished = ("VALUE" in so_far or "too" in so_far) and previous not in _LEAD_INS
+    return finished and word in ("i", "we", "lets")

@@ -1,16 +1,15 @@
 """Works out what one message does: what it puts forward, assents to, refuses and withdraws."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from tracking.agreement import cues
 from tracking.agreement.clauses import Clause, Sentence
-from tracking.mentions.mention import Mention
 
-Assent = Literal["none", "weak", "clear", "conditional"]
+Term = tuple[int, int | None]
+"""An issue and a place. In a refusal or a withdrawal, None stands for whatever value is on the table."""
 
 
 @dataclass
@@ -18,137 +17,184 @@ class Move:
     """Issues are positions in the scenario, and values are places."""
 
     offers: dict[int, int | None] = field(default_factory=dict)
-    """None is a counter that puts no one allowed value forward: a range, or a number off the scale."""
+    """None is a counter that puts no allowed value forward: a bound, or a number off the scale."""
     choices: dict[int, set[int | None]] = field(default_factory=dict)
     """Alternatives, as in "Tokyo or Seoul"."""
+    floors: set[int] = field(default_factory=set)
+    """Offers such as "at least 35", which the partner can take up only by naming them."""
+    remarks: set[int] = field(default_factory=set)
+    """Offers that may be mere comment, as in "450 is below my rate": they never take up the partner's."""
     package: set[int] = field(default_factory=set)
     """The issues whose offers hang on a condition."""
     open_condition: bool = False
     """The condition names no value, as in "Seoul is fine if the pay is better"."""
-    assent: Assent = "none"
+    assent: Literal["none", "weak", "clear", "conditional"] = "none"
     """An assent that names nothing."""
     accepted: set[int] = field(default_factory=set)
     """The issues that an assent names."""
     refusal: bool = False
     """A refusal that names nothing."""
-    refused: set[tuple[int, int | None]] = field(default_factory=set)
-    """Values turned down; None stands for whatever was offered on the issue."""
-    withdrawn: set[tuple[int, int | None]] = field(default_factory=set)
-    withdraws_all: bool = False
+    regret: bool = False
+    """A "sorry", which declines more softly."""
+    refused: set[Term] = field(default_factory=set)
+    withdrawn: set[Term] = field(default_factory=set)
+    retracts: Literal["nothing", "latest", "everything"] = "nothing"
+    """A withdrawal that names nothing."""
+    formal: bool = False
 
 
 def read_move(sentences: Iterable[Sentence], nones: Mapping[int, int]) -> Move:
-    """`nones` holds the "no" of each yes-or-no issue."""
+    """`nones` holds the place of "none", "no" or zero for each issue that has one."""
     move = Move()
+    echoed: list[Term] = []
     for sentence in sentences:
-        _read_sentence(sentence, nones, move)
+        opening = sentence.clauses[0]
+        if echoed and not opening.mentions and opening.is_negative:  # "Sydney? No way."
+            _take_back(echoed, move)
+        assent = move.assent
+        offered = _read_sentence(sentence, nones, move)
+        _put_forward(offered, sentence, move)
+        echoed = offered if sentence.is_question and len(opening.words) == len(offered) else []
+        if move.assent != assent and _deflects(sentence, move):
+            move.assent = assent
     return move
 
 
-def _read_sentence(sentence: Sentence, nones: Mapping[int, int], move: Move) -> None:
-    conditions = [clause for clause in sentence.clauses if _is_condition(clause)]
-    conditional = bool(conditions)
-    move.open_condition |= any({m.kind for _, m in clause.mentions} == {"issue"} for clause in conditions)
-    offered: dict[int, list[int | None]] = defaultdict(list)
+def _read_sentence(sentence: Sentence, nones: Mapping[int, int], move: Move) -> list[Term]:
+    """Notes the sentence's answers and refusals, and returns the values that it speaks for."""
+    conditional = sentence.is_conditional
+    if not conditional and cues.CONCESSION.search(sentence.clauses[-1].text):  # "40 is a bit high, but ok"
+        named = {mention.issue for clause in sentence.clauses for _, mention in clause.mentions}
+        move.accepted |= named
+        move.assent = move.assent if named else "clear"
+        return []
+    if cues.BARE_CONDITION.search(sentence.clauses[0].text):  # "Only if I get 45"
+        move.assent = "conditional"
+    offered: list[Term] = []
     for clause in sentence.clauses:
-        text = cues.LIMIT.sub("LIMIT", cues.NOT_A_REFUSAL.sub(_unless_assent, clause.text))
-        asking = sentence.is_question and (clause is sentence.clauses[-1] or bool(cues.ASKING.search(text)))
-        if cues.OPEN_QUESTION.search(text) and not cues.CONDITION.search(text):
+        text = clause.text
+        if cues.OPEN_QUESTION.search(text) and not clause.is_condition:
             continue
-        withdrawing = (
-            not asking and bool(cues.WITHDRAWAL.search(text)) and not text.startswith("do not forget")
-        )
-        negative = withdrawing or bool(cues.NEGATION.search(text) or cues.OBJECTION.search(text))
-        if withdrawing:
-            _read_withdrawal(clause, move)
+        asking = sentence.is_question and (clause is sentence.clauses[-1] or bool(cues.ASKING.search(text)))
+        if not clause.mentions and cues.INABILITY.search(text):  # "I'd love to do Sydney, but I can't"
+            move.refused.update(offered)
+            offered = []
         if not cues.REPORT.search(text):
-            for issue, place in _read_values(clause, text, negative, nones, move):
-                offered[issue].append(place)
-        if not asking and not text.startswith("if "):
-            _read_answer(clause, text, negative, conditional, move)
+            offered += _read_values(clause, nones, move)
+        if asking or text.startswith("if "):
+            continue
+        if clause.is_negative:
+            _read_refusal(clause, conditional, move)
+        else:
+            _read_assent(clause, conditional, move)
+    if move.assent == "weak" and any(clause.words[0] == "but" for clause in sentence.clauses[1:2]):
+        move.assent = "clear"  # "ok, but" concedes the rest
+    return offered
 
-    listed = any("or" in clause.words or "either" in clause.words for clause in sentence.clauses)
-    for issue, places in offered.items():
-        if len(set(places)) > 1 and (listed or _side_by_side(sentence, issue)):
-            move.choices[issue] = set(places)
+
+def _read_values(clause: Clause, nones: Mapping[int, int], move: Move) -> Iterator[Term]:
+    for position, mention in clause.mentions:
+        before = clause.before(position)
+        term = mention.issue, mention.place
+        if mention.kind == "issue":
+            if cues.EXCEPTION.search(before):
+                move.refused.add(term)
+            elif mention.issue in nones and cues.WAIVER.search(before) and not clause.is_negative:
+                yield mention.issue, nones[mention.issue]
+        elif mention.kind == "thing" and cues.SUBJECT_CHANGE.search(clause.text):
+            continue
+        elif clause.is_negative or cues.EXCEPTION.search(before) or cues.PASSED_OVER.search(before):
+            if mention.kind == "thing" and len(cues.NEGATION.findall(before)) == 2:
+                move.refused.add((mention.issue, nones[mention.issue]))  # "I won't go without a car"
+                continue
+            if mention.place is not None:
+                move.refused.add(term)
+            if mention.kind == "thing" and not cues.WITHDRAWAL.search(clause.text):
+                yield mention.issue, nones[mention.issue]
+        elif cues.BOUND.search(before) and "LIMIT" not in clause.text:
+            move.offers.setdefault(mention.issue, None)
+        else:
+            if cues.FLOOR.search(before):
+                move.floors.add(mention.issue)
+            if _is_remark(clause, position):
+                move.remarks.add(mention.issue)
+            else:
+                move.remarks.discard(mention.issue)
+            yield term
+
+
+def _is_remark(clause: Clause, position: int) -> bool:
+    commented = cues.COMMENT.match(" ".join(clause.words[position + 1 :])) or cues.ASIDE.search(clause.text)
+    return bool(commented) and not cues.ASSENT.search(clause.text) and not cues.FAVOUR.search(clause.text)
+
+
+def _put_forward(offered: list[Term], sentence: Sentence, move: Move) -> None:
+    places: dict[int, list[int | None]] = defaultdict(list)
+    for issue, place in offered:
+        places[issue].append(place)
+    adds_another = bool(cues.ANOTHER.search(" ".join(clause.text for clause in sentence.clauses)))
+    for issue, named in places.items():
+        earlier = move.offers.get(issue)
+        if adds_another and earlier is not None:
+            named = [earlier, *named]
+        if sentence.clauses[0].words[0] == "or" or (len(set(named)) > 1 and not sentence.changes_course):
+            move.choices[issue] = set(named)
             move.offers.pop(issue, None)
         else:
-            move.offers[issue] = places[-1]
-            if conditional:
+            move.offers[issue] = named[-1]
+            if sentence.is_conditional:
                 move.package.add(issue)
+    if sentence.is_conditional and (places or move.assent == "conditional"):
+        valued = [any(m.kind != "issue" for _, m in clause.mentions) for clause in sentence.clauses]
+        move.open_condition |= any(
+            not has_value and (clause.is_condition or bool(clause.mentions))
+            for clause, has_value in zip(sentence.clauses, valued, strict=True)
+        )
 
 
-def _unless_assent(match: re.Match[str]) -> str:
-    return "sure" if match[0] in ("no problem", "not a problem", "why not", "no objection") else "_"
+def _take_back(terms: list[Term], move: Move) -> None:
+    move.refused.update(terms)
+    for issue, _ in terms:
+        move.offers.pop(issue, None)
 
 
-def _is_condition(clause: Clause) -> bool:
-    polite = not clause.mentions and cues.POLITE_CONDITION.search(clause.text)
-    return bool(cues.CONDITION.search(clause.text)) and not polite
-
-
-def _side_by_side(sentence: Sentence, issue: int) -> bool:
-    """Whether the values form a list ("Tokyo and Seoul"), rather than a change of mind."""
-    return sum(
-        any(m.issue == issue and m.kind == "value" for _, m in c.mentions) for c in sentence.clauses
-    ) == 1 or not any(
-        clause.words[0] in ("but", "so", "how", "what", "i", "we", "lets") for clause in sentence.clauses[1:]
-    )
-
-
-def _read_withdrawal(clause: Clause, move: Move) -> None:
-    move.withdrawn.update((mention.issue, mention.place) for _, mention in clause.mentions)
-    move.withdraws_all |= not clause.mentions and bool(cues.WHOLE_DEAL.search(clause.text))
-
-
-def _read_values(
-    clause: Clause, text: str, negative: bool, nones: Mapping[int, int], move: Move
-) -> Iterable[tuple[int, int | None]]:
-    """Yields what the clause puts forward, and notes what it turns down."""
-    for position, mention in clause.mentions:
-        if mention.kind == "issue" or (mention.kind == "thing" and cues.SUBJECT_CHANGE.search(text)):
-            continue
-        before = clause.before(position)
-        if cues.PASSED_OVER.search(before) or (negative and _is_denied(clause, position)):
-            if mention.place is not None:
-                move.refused.add((mention.issue, mention.place))
-            if mention.kind == "thing" and not cues.WITHDRAWAL.search(text):
-                yield mention.issue, nones[mention.issue]
-        elif cues.BOUND.search(before) and "LIMIT" not in text:
-            yield mention.issue, None
-        else:
-            yield mention.issue, mention.place
-
-
-def _is_denied(clause: Clause, position: int) -> bool:
-    """In a negative clause, spares the first value of "Seoul not Tokyo" and the last of "no 35 then"."""
-    ahead = clause.words[position + 1 : position + 4]
-    if ahead[:2] == ["not", "VALUE"] or ahead == ["and", "not", "VALUE"]:
-        return False
-    opens_with_no = (
-        clause.words[0] in ("no", "nope", "nah") and position > 1 and clause.words[1] in ("i", "we", "lets")
-    )
-    return not opens_with_no or bool(cues.NEGATION.search(" ".join(clause.words[1:])))
-
-
-def _read_answer(clause: Clause, text: str, negative: bool, conditional: bool, move: Move) -> None:
-    mentions: list[Mention] = [mention for _, mention in clause.mentions]
-    if negative:
-        move.refusal |= not mentions or clause.words[0] in ("no", "nope", "nah")
-        valued = {mention.issue for mention in mentions if mention.kind != "issue"}
-        move.refused.update((mention.issue, None) for mention in mentions if not valued)
-        return
-    if cues.REGRET.search(text):
+def _read_refusal(clause: Clause, conditional: bool, move: Move) -> None:
+    mentions = [mention for _, mention in clause.mentions]
+    values = {(mention.issue, mention.place) for mention in mentions if mention.kind != "issue"}
+    issues: set[Term] = {(mention.issue, None) for mention in mentions if not values}
+    move.refused |= issues
+    if not mentions and not cues.NO_NEED.search(clause.text):
         move.refusal = True
-        return
-    clear, weak = cues.ASSENT.search(text), cues.WEAK_ASSENT.search(text)
-    if not (clear or weak):
-        return
     if conditional:
+        return
+    if cues.WITHDRAWAL.search(clause.text):
+        move.withdrawn |= values | issues
+        if not mentions:
+            move.retracts = "everything" if cues.WHOLE_DEAL.search(clause.text) else "latest"
+    elif len({mention.issue for mention in mentions}) == 1 and not cues.SUBJECT_CHANGE.search(clause.text):
+        # To refuse a value outright is to withdraw from it, unlike Sydney in "40 is too much for Sydney".
+        move.withdrawn |= {(issue, place) for issue, place in values if place is not None}
+
+
+def _read_assent(clause: Clause, conditional: bool, move: Move) -> None:
+    clear = cues.ASSENT.search(clause.text)
+    if not clear and cues.REGRET.search(clause.text):
+        move.regret = True
+    elif not clear and not cues.WEAK_ASSENT.search(clause.text):
+        return
+    elif conditional:
         move.assent = "conditional"
-    elif mentions and clear:
-        move.accepted.update(mention.issue for mention in mentions)
+    elif clear and (named := [m.issue for at, m in clause.mentions if "except" not in clause.words[:at]]):
+        move.accepted.update(named)
     elif clear:
         move.assent = "clear"
     elif move.assent == "none":
         move.assent = "weak"
+
+
+def _deflects(sentence: Sentence, move: Move) -> bool:
+    """Whether an "ok" only leads into stalling, or into a new attempt."""
+    text = " ".join(clause.text for clause in sentence.clauses)
+    if cues.STALLING.search(text):
+        return move.assent == "weak" or len(sentence.clauses[0].words) == 1
+    return move.assent == "weak" and bool(cues.NEW_ATTEMPT.search(text))

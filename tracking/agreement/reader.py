@@ -19,9 +19,9 @@ def read_agreement(scenario: Scenario, turns: Iterable[Turn], board: Board) -> I
         if turn.text is not None:
             move = _message(vocabulary, turn.text, board)
         elif turn.proposal is not None:
-            move = _proposal(scenario, turn.proposal)
+            move = _proposal(scenario, turn.proposal, board)
         else:
-            move = Move(refusal=True)
+            move = Move(refusal=True, formal=True)
         board.play(scenario.roles.index(turn.speaker), move)
         yield {issues[n].name: value_at(issues[n], place) for n, place in sorted(board.agreed.items())}
 
@@ -29,17 +29,14 @@ def read_agreement(scenario: Scenario, turns: Iterable[Turn], board: Board) -> I
 def _message(vocabulary: Vocabulary, text: str, board: Board) -> Move:
     tokens = tokenize(text)
     mentions = find_mentions(vocabulary, tokens, board.topic)
+    move = read_move(split_sentences(tokens, mentions), vocabulary.nones)
     if mentions:
         named = {mention.issue: mention.place for mention in mentions if mention.place is not None}
         board.topic = {mention.issue: board.topic.get(mention.issue) for mention in mentions} | named
-    return read_move(split_sentences(tokens, mentions), vocabulary.nones)
+    return move
 
 
-def _proposal(scenario: Scenario, terms: Mapping[str, Value | None]) -> Move:
-    return Move(
-        offers={
-            n: place_of(issue, terms[issue.name])
-            for n, issue in enumerate(scenario.issues)
-            if issue.name in terms
-        }
-    )
+def _proposal(scenario: Scenario, terms: Mapping[str, Value | None], board: Board) -> Move:
+    named = [(number, issue) for number, issue in enumerate(scenario.issues) if issue.name in terms]
+    board.topic = {number: place_of(issue, terms[issue.name]) for number, issue in named}
+    return Move(offers=dict(board.topic), formal=True)

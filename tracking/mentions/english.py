@@ -53,8 +53,7 @@ _SAME = {
             "slow gradual gradually",
             "remote remotely wfh",
             "annual annually yearly",
-            "1 one single",
-            "1st first",
+            "1 one single first",
             "and & +",
             "dollar dollars $ usd buck bucks",
             "euro euros € eur",
@@ -77,7 +76,7 @@ _SAME = {
     )
     for word in group
 }
-_SUFFIXES = ("ation", "iture", "ment", "ing", "ion", "ial", "ish", "ed", "er", "ly", "y", "e")
+_SUFFIXES = ("ation", "iture", "ment", "ity", "ing", "ion", "ial", "ish", "ed", "er", "ly", "y", "e")
 _SHORTEST_STEM = 4
 
 
@@ -86,6 +85,8 @@ def stem(word: str) -> str:
     """A key that a word shares with its inflections: manager, managers, management, managerial."""
     if word in _SAME:
         return _SAME[word]
+    if word[:-2].isdigit() and word[-2:] in ("st", "nd", "rd", "th"):
+        return word[:-2]
     if word in FUNCTION_WORDS or not word.isalpha():
         return word
     if word.endswith("ies") and len(word) > _SHORTEST_STEM:

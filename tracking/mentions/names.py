@@ -3,16 +3,17 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from tracking.mentions.english import words
-from tracking.mentions.mention import Mention
+from tracking.mentions.english import stem, words
+from tracking.mentions.mention import Kind, Mention
 from tracking.mentions.tokens import SENTENCE_ENDS
 from tracking.mentions.vocabulary import Sense, Vocabulary
 
 _REACH = 6
 _BEFORE_A_NOUN = words(
-    "about do with take accept prefer want like for on to say need choose pick is be offer"
+    "about do with take accept prefer want like for on to say need choose pick is be offer it : ="
 )
 _AFTER_A_NOUN = SENTENCE_ENDS | words(", is works would sounds please then for instead if but and or it")
+_OPENERS = SENTENCE_ENDS | words(", the ok and or")
 _SUBJECT_OF = words("is works would sounds suits")
 
 
@@ -24,15 +25,23 @@ class _Match(NamedTuple):
 
 def find_names(vocabulary: Vocabulary, tokens: Sequence[str], topic: Collection[int]) -> list[Mention]:
     matches = list(_longest_matches(vocabulary, tokens))
-    mentions = []
+    mentions: list[Mention] = []
+    topic = set(topic)
     for index, match in enumerate(matches):
-        gaps = _gaps_to_issues(match, matches[max(0, index - 3) : index + 4], tokens)
+        neighbours = matches[max(0, index - 3) : index + 4]
+        gaps = _gaps_to_issues(match, neighbours, tokens)
         senses = [
-            sense for sense in match.senses if not sense.weak or _supported(sense, match, gaps, tokens, topic)
+            sense
+            for sense in match.senses
+            if not sense.weak
+            or _supported(sense, match, gaps, tokens, topic)
+            or _seconded(sense, match, neighbours)
         ]
         if (sense := _choose(senses, gaps, topic)) is not None:
-            kind = "issue" if sense.place is None else "value"
+            kind: Kind = "issue" if sense.place is None else "value"
             mentions.append(Mention(match.start, match.end, sense.issue, kind, sense.place))
+            if kind == "issue":
+                topic.add(sense.issue)
     return list(_read_presence(vocabulary, mentions, tokens))
 
 
@@ -41,8 +50,11 @@ def _longest_matches(vocabulary: Vocabulary, tokens: Sequence[str]) -> Iterator[
     keys = [known[token] for token in tokens]
     start = 0
     while start < len(keys):
-        for end in range(min(len(keys), start + vocabulary.longest), start, -1):
-            if senses := vocabulary.phrases.get(tuple(keys[start:end])):
+        for end in range(min(len(keys), start + max(2, vocabulary.longest)), start, -1):
+            senses = vocabulary.phrases.get(tuple(keys[start:end]))
+            if not senses and end - start == 2 and min(map(len, tokens[start:end])) > 1:
+                senses = vocabulary.phrases.get((stem("".join(tokens[start:end])),))  # "up front"
+            if senses:
                 yield _Match(start, end, senses)
                 start = end
                 break
@@ -71,22 +83,28 @@ def _supported(
     sense: Sense, match: _Match, gaps: dict[int, int], tokens: Sequence[str], topic: Collection[int]
 ) -> bool:
     """Whether an everyday word ("any", "basic", "yes") is used here as the option's name."""
-    word = tokens[match.start]
+    word, gap = tokens[match.start], gaps.get(sense.issue)
     before = tokens[match.start - 1] if match.start else "."
     after = tokens[match.end] if match.end < len(tokens) else "."
     as_a_noun = after in _AFTER_A_NOUN
     if word in ("yes", "no", "a", "i"):
-        as_a_noun = after in _SUBJECT_OF or (as_a_noun and (before in _BEFORE_A_NOUN or before in ":="))
-        return (as_a_noun and (sense.issue in gaps or sense.issue in topic)) or (
-            gaps.get(sense.issue) == 0 and after in _AFTER_A_NOUN
-        )
-    if sense.issue in gaps:
-        negated = "not" in tokens[max(0, match.start - 3) : match.start] and word == "any"
-        return not negated and (as_a_noun or gaps[sense.issue] == 0)
-    introduced = (
-        before in _BEFORE_A_NOUN or before in SENTENCE_ENDS or before in (",", "the", "ok", "and", "or")
+        offered = after in _SUBJECT_OF or (as_a_noun and before in _BEFORE_A_NOUN)
+        return (offered and (gap is not None or sense.issue in topic)) or (gap == 0 and as_a_noun)
+    if gap is not None:
+        return (as_a_noun or gap == 0) and not (word == "any" and gap == 0 and after != "for")
+    if sense.issue in topic:
+        return as_a_noun and (before in _BEFORE_A_NOUN or before in _OPENERS)
+    return not sense.partial and (after == "works" or (as_a_noun and before in ("about", "in", "prefer")))
+
+
+def _seconded(sense: Sense, match: _Match, neighbours: Sequence[_Match]) -> bool:
+    """Whether another word of the same option's name stands close by, as in "working at home"."""
+    return any(
+        other.senses is not match.senses
+        and abs(other.start - match.start) <= 3
+        and any(s.partial and s[:2] == sense[:2] for s in other.senses)
+        for other in neighbours
     )
-    return sense.issue in topic and as_a_noun and introduced
 
 
 def _choose(senses: list[Sense], gaps: dict[int, int], topic: Collection[int]) -> Sense | None:
@@ -113,17 +131,20 @@ def _read_presence(
         denial = 1 if before[-1:] in (["no"], ["without"]) else 0
         if len(before) == 2 and before[0] == "without" and before[1] in ("a", "an", "the", "any"):
             denial = 2
-        valued = any(
-            other.issue == issue and other.kind == "value" and abs(other.start - start) <= _REACH
-            for other in mentions[max(0, index - 1) : index + 2]
-        )
+        beside = mentions[max(0, index - 1) : index + 2]
+        values = [
+            m for m in beside if (m.issue, m.kind) == (issue, "value") and abs(m.start - start) <= _REACH
+        ]
         is_yes = issue in vocabulary.yeses and mention.place == vocabulary.yeses[issue]
-        if denial and issue in vocabulary.nones and (mention.kind == "issue" or is_yes):
+        is_subject = mention.kind == "issue" or (is_yes and tokens[start] != "yes")
+        if denial and issue in vocabulary.nones and is_subject:
             yield Mention(start - denial, mention.end, issue, "value", vocabulary.nones[issue])
-        elif issue in vocabulary.yeses and (
-            (mention.kind == "issue" and not valued) or (is_yes and tokens[start] != "yes")
-        ):
-            yield Mention(start, mention.end, issue, "thing", vocabulary.yeses[issue])
-        else:
+        elif issue not in vocabulary.yeses or not is_subject:
             yield mention
+        elif any(mention.place != other.place for other in values) and (
+            not is_yes or tokens[start - 1] == "for"
+        ):
+            yield Mention(start, mention.end, issue, "issue")  # it only labels the value beside it
+        else:
+            yield Mention(start, mention.end, issue, "thing", vocabulary.yeses[issue])
         previous_end = mention.end

@@ -105,9 +105,11 @@ def _closeness(amount: _Amount, tokens: Sequence[str], named: Mapping[int, Menti
     """How strongly the issues named around the number claim it, from 1 to 4."""
     closeness: dict[int, int] = {}
     strength = 3
-    for at in range(amount.start - 1, max(-1, amount.start - 1 - _REACH), -1):
-        if tokens[at] in SENTENCE_ENDS:
-            break
+    for at in range(amount.start - 1, max(-1, amount.start - 1 - 2 * _REACH), -1):
+        if tokens[at] in SENTENCE_ENDS or amount.start - at > _REACH:
+            if closeness:
+                break
+            strength = min(strength, 2)
         if at in named:
             closeness.setdefault(named[at].issue, strength)
         if at in named or tokens[at] in ("and", "but", "with") or is_number(tokens[at]):
@@ -138,10 +140,10 @@ def _closeness(amount: _Amount, tokens: Sequence[str], named: Mapping[int, Menti
 
 def _rate(
     amount: _Amount, scale: Scale, closeness: int, on_topic: bool, tokens: Sequence[str]
-) -> tuple[int, int | None] | None:
+) -> tuple[float, int | None] | None:
     """The evidence that the amount is a value of this issue, and its place. None rules the issue out."""
     number: Fraction | None = amount.number
-    score = closeness + on_topic
+    score: float = closeness + on_topic
     if amount.unit and scale.unit:
         number = convert(amount.number, amount.unit, scale.unit)
         score += 3 if amount.unit == scale.unit else 1
@@ -157,9 +159,11 @@ def _rate(
     if scale.counts_days_off and closeness < 4 and _days_worked(amount, tokens):
         number = 7 - number
     place = scale.place(number)
+    if place is None and number < 0:
+        place = scale.place(-number)  # the minus was a dash
     if place is None and amount.unit in (None, *CURRENCIES) and (on_topic or closeness) and number < 1000:
         place = scale.place(number * 1000)  # "90" for 90,000
-        score -= place is not None
+        score -= 0.5 * (place is not None)
     if place is not None:
         return score + 3, place
     # A value that is not allowed still counters an offer, if it is plainly about this issue.

@@ -22,6 +22,8 @@ class Sense(NamedTuple):
     """None when the phrase names the issue itself."""
     weak: bool = False
     """An everyday word, which names this option only where the issue is being discussed."""
+    partial: bool = False
+    """One word of a longer name."""
 
 
 class Vocabulary:
@@ -68,7 +70,9 @@ class Vocabulary:
         """Single words of longer names: "holiday" for "Weekly holiday", "fast" for "Fast track"."""
         name = _content(issue.name)
         for word in name:
-            if word not in COMMON or (word == name[-1] and number not in self.yeses):
+            if (word not in COMMON and stem(word) not in UNITS) or (
+                word == name[-1] and number not in self.yeses
+            ):
                 yield word, Sense(number, None)
         places: dict[str, set[int]] = defaultdict(set)
         for place, option in enumerate(issue.options):
@@ -82,7 +86,7 @@ class Vocabulary:
                 if len(places[stem(word)]) == 1 and not (
                     place == self.nones.get(number) and _denies(option.name)
                 ):
-                    yield word, Sense(number, place, weak=_is_everyday(word))
+                    yield word, Sense(number, place, weak=_is_everyday(word), partial=True)
                 elif word not in COMMON:
                     yield word, Sense(number, None)
 
@@ -99,7 +103,7 @@ def vocabulary_of(scenario: Scenario) -> Vocabulary:
 
 
 def _forms(name: str, aliases: Iterable[str]) -> Iterator[list[str]]:
-    """Each name as written, without a remark in brackets or an article, and run together."""
+    """Each name as written, without a remark in brackets or an article, run together or turned round."""
     for text in (name, re.sub(r"\([^()]*\)", "", name), *aliases):
         tokens = tokenize(text)
         if tokens:
@@ -108,6 +112,8 @@ def _forms(name: str, aliases: Iterable[str]) -> Iterator[list[str]]:
             yield tokens[1:]
         if len(tokens) == 2 and all(map(str.isalpha, tokens)):
             yield ["".join(tokens)]
+        elif len(tokens) == 2 and not _is_amount(tokens):  # "15 March", "March 15th", "the 15th of March"
+            yield from (tokens[::-1], [tokens[0], "of", tokens[1]], [tokens[1], "of", tokens[0]])
 
 
 def _content(name: str) -> list[str]:
@@ -123,7 +129,7 @@ def _is_everyday(word: str) -> bool:
 
 
 def _is_amount(tokens: list[str]) -> bool:
-    return any(is_number(stem(t)) for t in tokens) and all(
+    return any(is_number(t) or t == "one" for t in tokens) and all(
         is_number(stem(t)) or stem(t) in UNITS for t in tokens
     )
 
