@@ -57,17 +57,22 @@ def constrain(matched: Sequence[Act]) -> list[Act]:
     return kept
 
 
+def _acts_of(turn: Turn) -> list[Act]:
+    if turn.text is not None:
+        return match_acts(turn.text)
+    return ["disagree"] if turn.reject else ["propose"]
+
+
 class Flow(BaseModel):
     """The latest merged turns. The last one stays open for as long as its speaker goes on."""
 
     closed: list[list[Act]] = []
     speaker: str | None = None
     matched: list[Act] = []
-    proposal_stands: bool = False
 
     def hear(self, turn: Turn) -> Window:
         """Takes in one turn, and returns what the model should see after it."""
-        acts = self._acts_of(turn)
+        acts = _acts_of(turn)
         merged = list(dict.fromkeys(self.matched + acts))
         # A formal move always counts, so one that the open turn would swallow starts a new turn.
         swallowed = turn.text is None and constrain(merged) != constrain(self.matched) + acts
@@ -80,15 +85,6 @@ class Flow(BaseModel):
         for merged_turn in [*self.closed, self._open_turn()]:
             window += ["sep", *merged_turn]
         return tuple(window)
-
-    def _acts_of(self, turn: Turn) -> list[Act]:
-        if turn.text is not None:
-            return match_acts(turn.text)
-        replaced, self.proposal_stands = self.proposal_stands, not turn.reject
-        if turn.reject:
-            return ["disagree"]
-        # JobInterview records no rejections: there, the next proposal is the only sign of one.
-        return ["disagree", "propose"] if replaced else ["propose"]
 
     def _open_turn(self) -> list[Act]:
         answers = bool(self.closed) and self.closed[-1][-1] == "inquire"

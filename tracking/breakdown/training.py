@@ -2,9 +2,10 @@
 
 import copy
 import json
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from safetensors.torch import save
@@ -12,26 +13,22 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from tracking import settings
-from tracking.breakdown.acts import Flow, Window
 from tracking.breakdown.alarm import Alarm
 from tracking.breakdown.data import CREDITS, broke_down, part_of, read_corpora
 from tracking.breakdown.metrics import aucs_at_cuts
-from tracking.breakdown.model import ActGRU, encode
+from tracking.breakdown.model import ActGRU
+from tracking.breakdown.prefixes import Prefixes, prefixes_of, windows_of, with_small_talk
 from tracking.dialogue import Dialogue
 from tracking.errors import TrackingError
 from tracking.extras import scikit_learn
 
-_BATCH = 128
+_BATCH = 256
+_PROBES = 32
+_MARGIN = 0.1
+_CONTRARINESS = 0.3
 _PATIENCE = 5
 _FALSE_ALARMS = 0.05
 """The share of validation deals that may get a warning."""
-
-
-class _Prefixes(NamedTuple):
-    acts: Tensor
-    lengths: Tensor
-    outcomes: Tensor
-    weights: Tensor
 
 
 def train(output: Path, report: Callable[[str], None], *, epochs: int = 40, seed: int = 0) -> Path:
@@ -43,14 +40,16 @@ def train(output: Path, report: Callable[[str], None], *, epochs: int = 40, seed
     for name, part in (("training", training), ("validation", validation)):
         if len({broke_down(dialogue) for dialogue in part}) < 2:
             raise TrackingError(f"too few dialogues: the {name} part needs both deals and breakdowns")
-    _write(output / settings.BREAKDOWN_FILE, None)
+    with _saving(output):  # fail now, not after the training
+        output.mkdir(parents=True, exist_ok=True)
 
     report(f"Training on {len(training)} dialogues, validating on {len(validation)}")
     torch.set_num_threads(1)  # as fast as any for so small a model, and repeatable
     torch.manual_seed(seed)
-    held_out = _prefixes(validation)
-    model = _fit(_prefixes(training), held_out, epochs, report)
-    _calibrate(model, held_out)
+    chance = random.Random(seed)
+    drawn_out = [[*part, *(with_small_talk(d, chance) for d in part)] for part in (training, validation)]
+    model = _fit(prefixes_of(drawn_out[0]), prefixes_of(drawn_out[1]), epochs, report)
+    _calibrate(model, prefixes_of(validation))
     model.threshold.fill_(_pick_threshold(model, validation))
 
     card = {
@@ -60,36 +59,38 @@ def train(output: Path, report: Callable[[str], None], *, epochs: int = 40, seed
         "corpora": {name: _describe(model, name, dialogues) for name, dialogues in corpora.items()},
     }
     weights = output / settings.BREAKDOWN_FILE
-    _write(weights, save(model.state_dict()))
-    _write(weights.with_suffix(".json"), json.dumps(card, indent=2).encode() + b"\n")
+    with _saving(output):
+        draft = weights.with_suffix(".part")  # a server that starts meanwhile must not read half a file
+        draft.write_bytes(save(model.state_dict()))
+        draft.replace(weights)
+        weights.with_suffix(".json").write_text(json.dumps(card, indent=2) + "\n")
     return weights
 
 
-def _windows(dialogue: Dialogue) -> list[Window]:
-    flow = Flow()
-    return [flow.hear(turn) for turn in dialogue.turns]
+def _logits(model: ActGRU, prefixes: Prefixes) -> Tensor:
+    return model.forward(prefixes.acts[:, 0], prefixes.lengths[:, 0])
 
 
-def _prefixes(dialogues: Sequence[Dialogue]) -> _Prefixes:
-    windows = [window for dialogue in dialogues for window in _windows(dialogue)]
-    outcomes = torch.tensor([float(broke_down(d)) for d in dialogues for _ in d.turns])
-    # Each dialogue counts once. Breakdowns run long, and would otherwise teach that length is risk.
-    weights = torch.tensor([1 / len(d.turns) for d in dialogues for _ in d.turns])
-    return _Prefixes(*encode(windows), outcomes, weights / weights.mean())
+def _loss(model: ActGRU, batch: Prefixes) -> Tensor:
+    return binary_cross_entropy_with_logits(_logits(model, batch), batch.outcomes, batch.weights)
 
 
-def _loss(model: ActGRU, batch: _Prefixes) -> Tensor:
-    return binary_cross_entropy_with_logits(model(batch.acts, batch.lengths), batch.outcomes, batch.weights)
+def _contrariness(model: ActGRU, batch: Prefixes) -> Tensor:
+    """How far a refusal fails to raise the risk, and an assent to lower it, on a sample of the batch."""
+    acts, lengths = batch.acts[:_PROBES].flatten(0, 1), batch.lengths[:_PROBES].flatten()
+    now, refused, assented = model.forward(acts, lengths).view(-1, 3).unbind(1)
+    return ((now - refused + _MARGIN).relu() + (assented - now + _MARGIN).relu()).mean()
 
 
-def _fit(training: _Prefixes, validation: _Prefixes, epochs: int, report: Callable[[str], None]) -> ActGRU:
+def _fit(training: Prefixes, validation: Prefixes, epochs: int, report: Callable[[str], None]) -> ActGRU:
     model = ActGRU()
     optimizer = torch.optim.AdamW(model.parameters(), lr=0.003, weight_decay=0.05)
     best, best_loss, best_epoch = model, float("inf"), 0
     for epoch in range(1, epochs + 1):
-        for rows in torch.randperm(len(training.acts)).split(_BATCH):  # type: ignore[no-untyped-call]
+        for rows in torch.split(torch.randperm(len(training.acts)), _BATCH):
             optimizer.zero_grad()
-            torch.autograd.backward(_loss(model, _Prefixes(*(column[rows] for column in training))))
+            batch = Prefixes(*(column[rows] for column in training))
+            torch.autograd.backward(_loss(model, batch) + _CONTRARINESS * _contrariness(model, batch))
             optimizer.step()
         with torch.no_grad():
             loss = float(_loss(model, validation))
@@ -102,9 +103,9 @@ def _fit(training: _Prefixes, validation: _Prefixes, epochs: int, report: Callab
 
 
 @torch.no_grad()
-def _calibrate(model: ActGRU, validation: _Prefixes) -> None:
+def _calibrate(model: ActGRU, validation: Prefixes) -> None:
     """Platt scaling, folded into the model's last layer."""
-    logits = model(validation.acts, validation.lengths).unsqueeze(1)
+    logits = _logits(model, validation).unsqueeze(1)
     line = scikit_learn().linear_model.LogisticRegression()
     line.fit(logits.numpy(), validation.outcomes.numpy(), validation.weights.numpy())
     model.head.weight.mul_(line.coef_.item())
@@ -113,7 +114,7 @@ def _calibrate(model: ActGRU, validation: _Prefixes) -> None:
 
 def _pick_threshold(model: ActGRU, validation: Sequence[Dialogue]) -> float:
     """The lowest threshold that leaves nearly all deals without a warning."""
-    deals = [model.risks(_windows(dialogue)) for dialogue in validation if not broke_down(dialogue)]
+    deals = [model.risks(windows_of(dialogue)) for dialogue in validation if not broke_down(dialogue)]
     for percent in range(1, 100):
         if sum(_warns(risks, percent / 100) for risks in deals) <= _FALSE_ALARMS * len(deals):
             return percent / 100
@@ -127,7 +128,7 @@ def _warns(risks: Sequence[float], threshold: float) -> bool:
 
 def _describe(model: ActGRU, name: str, dialogues: Sequence[Dialogue]) -> dict[str, object]:
     test = part_of(dialogues, "test")
-    aucs = aucs_at_cuts(test, [model.risks(_windows(dialogue)) for dialogue in test])
+    aucs = aucs_at_cuts(test, [model.risks(windows_of(dialogue)) for dialogue in test])
     return {
         "source and licence": CREDITS[name],
         "dialogues": {
@@ -139,15 +140,9 @@ def _describe(model: ActGRU, name: str, dialogues: Sequence[Dialogue]) -> dict[s
     }
 
 
-def _write(path: Path, content: bytes | None) -> None:
-    """Replaces the file in one step, since a server may be starting. None only checks the folder."""
-    draft = path.with_suffix(".part")
+@contextmanager
+def _saving(folder: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content or b"")
-        if content is None:
-            draft.unlink()
-        else:
-            draft.replace(path)
+        yield
     except OSError as error:
-        raise TrackingError(f"{path.parent}: cannot save the model there ({error.strerror})") from error
+        raise TrackingError(f"{folder}: cannot save the model there ({error.strerror})") from error

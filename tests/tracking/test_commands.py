@@ -1,0 +1,148 @@
+import json
+import sys
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from tests.tracking.scenarios import JOB, dialogue
+from tracking import Tracker
+
+GAME = {
+    "id": "g1",
+    "scenario": JOB.model_dump(mode="json"),
+    "turns": [
+        {"speaker": "a", "text": "35 and\N{LINE SEPARATOR}Sydney?", "seq": 1},
+        {"speaker": "b", "text": "sounds good"},
+    ],
+}
+LINE = json.dumps(GAME, ensure_ascii=False)
+
+
+def run(*arguments):
+    output = StringIO()
+    call_command(*map(str, arguments), stdout=output, stderr=StringIO())
+    return output.getvalue()
+
+
+@pytest.fixture
+def file(tmp_path):
+    def file(content):
+        path = tmp_path / "games.jsonl"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return file
+
+
+def changed(**fields):
+    return json.dumps(GAME | fields)
+
+
+def test_track_prints_a_line_a_dialogue(file):
+    first, second = run("track", file(f"{LINE}\n{changed(id='g2', turns=[])}\n")).splitlines()
+    assert '"agreed": {"Salary": 35, "Workplace": "Sydney"}' in first
+    assert [list(turn) for turn in json.loads(first)["turns"]] == [
+        ["agreed", "breakdown", "warn", "disclosures"]
+    ] * 2
+    assert json.loads(second) == {"id": "g2", "turns": []}
+
+
+def test_track_reads_a_bom_crlf_and_blank_lines_alike(file):
+    assert run("track", file(f"\ufeff{LINE}\r\n\r\n  \r\n{LINE}")) == run("track", file(f"{LINE}\n{LINE}\n"))
+
+
+def test_track_ignores_labels_however_odd(file):
+    turns = [turn | {"agreed": [1], "disclosures": 7} for turn in GAME["turns"]]
+    assert run("track", file(changed(outcome={"a": 1}, turns=turns))) == run("track", file(LINE))
+
+
+def with_issue(**issue):
+    return changed(scenario={"roles": ["a", "b"], "issues": [{"name": "X", **issue}]})
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"id": ', "line 2, column 8: not valid JSON"),
+        ("[]", "line 2: expected one dialogue"),
+        ("[" * 100_000, "line 2: nested too deeply"),
+        ("{}", "line 2: id: Field required"),
+        (
+            changed(turns=[{"speaker": "c", "text": ""}]),
+            "turns[0].speaker: 'c' is not in the scenario's roles",
+        ),
+        (changed(turns=[{"speaker": "a"}]), "turns[0]: a turn needs exactly one of"),
+        (changed(turns=[{"speaker": "a", "text": 5}]), "turns[0].text: Input should be a valid string"),
+        (changed(turns=[{"speaker": "a", "proposal": {"Salary": []}}]), "turns[0].proposal.Salary: Input"),
+        (with_issue(), "scenario.issues[0]: an issue needs either options, or min and max"),
+        (with_issue(min=2, max=1), "min is above max"),
+        (with_issue(min=1, max=2, step=0), "step must be above 0"),
+        (with_issue(min=1, max=float("inf")), "scenario.issues[0].max: Input should be a finite number"),
+        (with_issue(options=[{"name": "A"}, {"name": "A"}]), "the option 'A' is listed twice"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_track_names_the_fault_and_prints_nothing(file, line, message):
+    output = StringIO()
+    with pytest.raises(CommandError) as error:
+        call_command("track", str(file(f"{LINE}\n{line}\n")), stdout=output)
+    assert "games.jsonl, line 2" in str(error.value)
+    assert message in str(error.value)
+    assert output.getvalue() == ""
+
+
+def test_track_on_a_file_that_cannot_be_read(file, tmp_path):
+    with pytest.raises(CommandError, match=r"absent\.jsonl: No such file"):
+        run("track", tmp_path / "absent.jsonl")
+    with pytest.raises(CommandError, match=r"games\.jsonl, line 2: not UTF-8"):
+        run("track", file(b"\n\xe9"))
+
+
+def test_train_saves_a_model_that_has_learned_and_that_the_tracker_picks_up(tracker, tiny_corpora, data_dir):
+    run("train", "breakdown", "--epochs", 12)
+    card = json.loads((data_dir / "models" / "breakdown.json").read_text())
+    assert card["corpora"]["Craigslist"]["test AUC"]["100%"] == 1
+    assert sum(card["corpora"]["Craigslist"]["dialogues"].values()) == 120
+    retrained = Tracker()
+    assert retrained.version != tracker.version
+    sour, sweet = retrained.read(
+        [dialogue(JOB, "a: 40", f"b: {word}", f"a: {word}") for word in ("no", "ok")]
+    )
+    assert sour[-1].breakdown > 0.5 > sweet[-1].breakdown
+
+
+def test_train_to_another_folder_repeats_itself(tiny_corpora, data_dir, tmp_path):
+    for name in "xy":
+        run("train", "breakdown", "--epochs", 1, "--output", tmp_path / name)
+    x, y = ((tmp_path / name / "breakdown.safetensors").read_bytes() for name in "xy")
+    assert x == y
+    assert not data_dir.exists()
+
+
+def test_train_refuses_what_cannot_work(tiny_corpora, put, file, data_dir):
+    with pytest.raises(CommandError, match="cannot save the model there"):
+        run("train", "breakdown", "--output", file("a file"))
+    put("deal-or-no-deal/data.txt", "")
+    put("craigslist/parsed.json", [])
+    with pytest.raises(CommandError, match="too few dialogues"):
+        run("train", "breakdown")
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_a_missing_extra_is_named(command, tiny_corpora, data_dir, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)
+    with pytest.raises(CommandError, match="scikit-learn"):
+        run(command, "breakdown")
+
+
+def test_evaluate_prints_a_row_for_each_set(tiny_corpora, data_dir):
+    def rows(reader):
+        table = [line.split("|")[1:-1] for line in run("evaluate", reader).splitlines() if "|" in line]
+        return {cells[0].strip(): [cell.strip() for cell in cells[1:]] for cells in table[2:]}
+
+    assert rows("agreement")["GPT-Negochat"][1:4] == ["1", "1", "1.000"]
+    breakdown = rows("breakdown")
+    assert breakdown["Craigslist, test"][2] == "1.000"
+    assert breakdown["JobInterview"] == ["-", "-", "-", "-", "0 of 1 (0%)"]
+    assert "Written endings" in breakdown

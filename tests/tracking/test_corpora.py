@@ -1,0 +1,99 @@
+"""The corpus readers, on made-up files in the publishers' formats."""
+
+import pytest
+
+from tracking.agreement.evaluation import score
+from tracking.corpora import craigslist, deal_or_no_deal, gpt_negochat, jobinterview
+from tracking.corpora.folder import LABELS
+from tracking.errors import TrackingError
+from tracking.files import read_json
+
+
+def test_deal_or_no_deal_merges_the_two_sides_and_hides_the_ending(put):
+    mine, theirs = "1 2 3 1 1 5", "1 7 3 1 1 0"
+    picks = "<selection> item0=1 item1=0 item2=0 <eos> reward=2"
+    lines = [
+        f"{mine} YOU: time : noon <eos> THEM: aye <eos> YOU: {picks} agree {theirs}",
+        f"{theirs} THEM: time : noon <eos> YOU: aye <eos> THEM: {picks} agree {mine}",
+        f"{mine} YOU: mine <eos> THEM: {picks} disagree {theirs}",
+        f"{mine} THEM: nay <eos> YOU: <selection> no agreement <eos> reward=no agreement agree {theirs}",
+        f"{mine} YOU: gone <eos> THEM: <selection> disconnect <eos> reward=disconnect agree {theirs}",
+    ]
+    put("deal-or-no-deal/data.txt", "\n".join(lines))
+    assert [([(t.speaker, t.text) for t in d.turns], d.outcome) for d in deal_or_no_deal.read()] == [
+        ([("first", "time : noon"), ("second", "aye")], "deal"),
+        ([("first", "mine")], "breakdown"),
+        ([("first", "nay")], "breakdown"),
+    ]
+
+
+def test_craigslist_keeps_messages_only_from_every_file(put):
+    def listing(key, messages, outcome):
+        events = [{"agent": n % 2, "action": "message", "data": f"m{n}"} for n in range(messages)]
+        return {
+            "uuid": key,
+            "scenario": {"kbs": [{"personal": {"Role": "seller"}}, {"personal": {"Role": "buyer"}}]},
+            "outcome": outcome,
+            "events": [*events, {"agent": 0, "action": "offer", "data": {"price": 5}}],
+        }
+
+    put("craigslist/dev/parsed.json", [listing("deal", 3, {"reward": 1}), listing("short", 2, {"reward": 0})])
+    put(
+        "craigslist/train/parsed.json", [listing("deal", 3, {"reward": 1}), listing("quit", 3, {"reward": 0})]
+    )
+    deal, breakdown = craigslist.read()
+    assert (deal.outcome, breakdown.outcome) == ("deal", "breakdown")
+    assert [(t.speaker, t.text) for t in deal.turns] == [("seller", "m0"), ("buyer", "m1"), ("seller", "m2")]
+
+
+def test_gpt_negochat_carries_labels_forward_and_keeps_unlabelled_dialogues(put):
+    changes = read_json(LABELS / "gpt-negochat.json")["agreements"]["0"]
+    turns = [{"role": "Candidate", "output": []}] * 36
+    put("gpt-negochat/data/0.json", {"turns": turns})
+    put("gpt-negochat/data/999.json", {"turns": [{"role": "Employer", "input": "good day"}]})
+    labelled, unlabelled = gpt_negochat.read()
+    assert labelled.turns[26].agreed == {}
+    assert labelled.turns[27].agreed == labelled.turns[33].agreed == changes["27"]
+    assert labelled.turns[35].agreed == {"Salary": 90000}
+    assert (unlabelled.turns[0].text, unlabelled.turns[0].agreed) == ("good day", None)
+
+
+def test_jobinterview_orders_by_time_and_takes_odd_proposals(put):
+    game = {
+        "id": "made-up",
+        "status": "terminated",
+        "users": [{"id": "w", "role": "worker"}, {"id": "r", "role": "recruiter"}],
+        "comments": [{"user_id": "w", "body": "", "created_at": "2020-01-01 10:00:01.500000+09:00"}],
+        "solutions": [{"user_id": "r", "body": {"Salary": 30.5}, "created_at": "2020-01-01 10:00:01+09:00"}],
+    }
+    put("jobinterview/data.json", [game])
+    [read] = jobinterview.read()
+    assert read.outcome == "breakdown"
+    assert [(t.speaker, t.proposal, t.text) for t in read.turns] == [
+        ("recruiter", {"Salary": 30.5}, None),
+        ("worker", None, ""),
+    ]
+
+
+@pytest.mark.parametrize("corpus", [craigslist, deal_or_no_deal, gpt_negochat, jobinterview])
+def test_a_missing_corpus_says_where_to_get_it_and_put_it(corpus, put, monkeypatch):
+    with pytest.raises(TrackingError, match=r"corpora/.* is missing\. Get .*github"):
+        list(corpus.read())
+    monkeypatch.delenv("DEALTABLE_CORPORA")
+    with pytest.raises(TrackingError, match=r"DEALTABLE_CORPORA is not set\. Get .*github"):
+        list(corpus.read())
+
+
+def test_a_damaged_corpus_names_the_place(put):
+    put("deal-or-no-deal/data.txt", "\ncut short")
+    put("jobinterview/data.json", [{"id": "made-up"}])
+    with pytest.raises(TrackingError, match=r"data\.txt, line 2: .*no <selection>"):
+        list(deal_or_no_deal.read())
+    with pytest.raises(TrackingError, match=r"data\.json, game 1: 'users' is missing"):
+        list(jobinterview.read())
+
+
+def test_agreement_scores():
+    labels = [{}, {"A": 1}, {"A": 1, "B": 2}, {"A": 1, "B": 2}]
+    readings = [{}, {"A": 1}, {"A": 1}, {"A": 1, "B": 3}]
+    assert score(labels, readings) == (2 / 4, 2 * 3 / (5 + 4))
