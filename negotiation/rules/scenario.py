@@ -91,7 +91,7 @@ class OptionIssue(Frozen):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not 2 <= len(self.options) <= MAX_OPTIONS:
-            raise Flaw(f"Give from 2 to {MAX_OPTIONS} options.", "options")
+            raise Flaw(f"Give from 2 to {MAX_OPTIONS} options, one a line.", "options")
         if (repeat := _first_repeat(self.values)) is not None:
             raise Flaw(f"“{self.options[repeat].name}” is listed twice.", "options")
         return self

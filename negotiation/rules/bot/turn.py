@@ -56,9 +56,10 @@ def next_turn(view: View) -> list[Move]:
         moves: list[Move] = [Say(text=words), Reject(proposal=proposal.seq)]  # A rejection may end the game.
         return [*moves, Propose(terms=offer)] if _may_propose(view, table, offer, progress) else moves
 
-    if not memory.asked and _is_time_to_propose(view, memory) and _may_propose(view, table, offer, progress):
+    granted = _granted(view, memory, target)
+    if not granted and _is_time_to_propose(view, memory) and _may_propose(view, table, offer, progress):
         return [Say(text="Here is a full proposal for you to look at."), Propose(terms=offer)]
-    return [Say(text=_reply(view, table, memory, target))]
+    return [Say(text=_reply(view, table, memory, granted, target))]
 
 
 def _own_proposals(view: View) -> list[Propose]:
@@ -85,17 +86,22 @@ def _is_time_to_propose(view: View, memory: Memory) -> bool:
     return all_settled or talked >= _MESSAGES_BETWEEN_PROPOSALS or view.time_used > 0.8
 
 
-def _reply(view: View, table: Table, memory: Memory, target: float) -> str:
-    issues, preferences = view.scenario.issues, view.preferences
-    by_weight = sorted(issues, key=lambda issue: preferences[issue.name].weight)
-    if not memory.asked and not any(played.role == view.role for played in view.history):
-        return f"Hello! I am the practice bot. {by_weight[-1].name} matters most to me. What matters to you?"
-
+def _granted(view: View, memory: Memory, target: float) -> Terms:
+    """What the bot can afford of the partner's requests."""
     granted: Terms = {}
     for name, value in list(memory.asked.items())[:3]:
         fixed = memory.settled | granted
         if _best_score(view, fixed | {name: value}) >= min(target, _best_score(view, fixed)):
             granted[name] = value
+    return granted
+
+
+def _reply(view: View, table: Table, memory: Memory, granted: Terms, target: float) -> str:
+    issues, preferences = view.scenario.issues, view.preferences
+    by_weight = sorted(issues, key=lambda issue: preferences[issue.name].weight)
+    if not memory.asked and not any(played.role == view.role for played in view.history):
+        return f"Hello! I am the practice bot. {by_weight[-1].name} matters most to me. What matters to you?"
+
     settled = memory.settled | granted
     refused = {name: value for name, value in memory.asked.items() if name not in granted}
     sentences = []
