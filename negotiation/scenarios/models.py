@@ -187,4 +187,6 @@ def store_scenario(scenario: rules.Scenario) -> Scenario:
                 for option in issue.options
             )
         row.save()
+    if stored.to_rules() != scenario:
+        raise ValueError("An option's name can't hold “=”, and an alias can't hold “,” or “;”.")
     return stored
