@@ -41,7 +41,7 @@ _database: dict[str, Any]
 if DATABASE_URL:
     _database = _env.db_url_config(DATABASE_URL)
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 10, "timeout": 10}
+    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 10, "timeout": 5}
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -49,3 +50,17 @@ def server(tmp_path, fresh_data_dir):
     finally:
         server.kill()
         print(server.log.read_text())
+
+
+@pytest.fixture
+def time(monkeypatch):
+    from tests.games import Time
+
+    return Time(monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not os.environ.get("DEALTABLE_CORPORA"):
+        pytest.skip("DEALTABLE_CORPORA is not set")
+    return Path(os.environ["DEALTABLE_CORPORA"])

@@ -40,13 +40,15 @@ class Feed:
     async def run(self) -> None:
         """Pass on what was told, after a first `catch_up`."""
         while True:
-            item = await self._inbox.get()
-            if isinstance(item, Pulse):
-                await self._on_pulse(item)
-            elif self._is_ahead(item):
-                await self.catch_up()
-            else:
-                await self._pass_on(item)
+            await self.handle(await self._inbox.get())
+
+    async def handle(self, item: Frame | Pulse) -> None:
+        if isinstance(item, Pulse):
+            await self._on_pulse(item)
+        elif self._is_ahead(item):
+            await self.catch_up()
+        else:
+            await self._pass_on(item)
 
     async def catch_up(self) -> None:
         found = await database_sync_to_async(situation)(self.participant_id, self._seq)

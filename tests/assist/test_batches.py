@@ -1,0 +1,116 @@
+import copy
+
+import pytest
+
+from negotiation.assist import batches, dialogues
+from negotiation.assist.models import Progress, Reading
+from negotiation.play.models import TURN_KINDS
+from negotiation.web.snapshots import situation
+from tests.games import Match
+from tests.players import TERMS
+from tracking import Dialogue
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(scope="module")
+def tracker():
+    return batches.load_tracker()
+
+
+def agree_on_sydney(match):
+    match.do("worker", "say", text="How about Sydney?")
+    match.do("recruiter", "say", text="Sydney works")
+
+
+def test_live_readings_equal_those_of_the_whole_dialogue(tracker):
+    match, other = Match(), Match()
+    for step in (agree_on_sydney, Match.chat, lambda m: m.do("worker", "propose", terms=TERMS)):
+        step(match)
+        other.do("worker", "say", text="no, never")
+        batches.track_unread(tracker)
+    match.do("recruiter", "reject", proposal=9)
+    match.do("recruiter", "walk_away")
+    batches.track_unread(tracker)
+
+    game = match.game
+    turns = [dialogues.turn(event) for event in game.events.filter(kind__in=TURN_KINDS)]
+    [expected] = tracker.read([Dialogue(id=1, scenario=dialogues.vocabulary(game.rules), turns=turns)])
+    stored = list(game.readings.all())
+    assert [(r.seq, r.version) for r in stored] == [(seq, tracker.version) for seq in range(1, 11)]
+    assert [(r.agreed, r.warn) for r in stored] == [(r.agreed, r.warn) for r in expected]
+    assert [r.breakdown for r in stored] == pytest.approx([r.breakdown for r in expected], abs=1e-3)
+    assert stored[1].agreed == {"Workplace": "Sydney"}
+    assert game.progress.finished and not batches.unread_games().exists()
+
+
+def test_a_backlog_larger_than_a_batch_is_read(tracker):
+    for _ in range(40):
+        Match().do("worker", "say", text="hi")
+    batches.track_unread(tracker)
+    assert Reading.objects.count() == 40
+
+
+def test_a_new_model_rebuilds_its_state_and_keeps_the_stored_readings(tracker):
+    match = Match()
+    agree_on_sydney(match)
+    batches.track_unread(tracker)
+    Progress.objects.update(state={"means": "nothing to the new model"})
+    newer = copy.copy(tracker)
+    newer._version = "newer"
+    match.do("worker", "say", text="good")
+    batches.track_unread(newer)
+    assert [r.version for r in match.game.readings.all()] == [tracker.version, tracker.version, "newer"]
+    assert match.game.readings.last().agreed == {"Workplace": "Sydney"}
+
+
+def test_a_worker_that_was_overtaken_stores_nothing(tracker, monkeypatch):
+    match, advance = Match(), batches.advance
+    match.do("worker", "say", text="How about Sydney?")
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(batches, "advance", advance)
+        match.do("recruiter", "say", text="Sydney works")
+        batches.track_unread(tracker)
+        return advance(*arguments)
+
+    monkeypatch.setattr(batches, "advance", overtaken)
+    batches.track_unread(tracker)
+    assert [reading.seq for reading in match.game.readings.all()] == [1, 2]
+    assert match.game.progress.seq == 2
+
+
+def test_a_game_that_the_model_fails_on_holds_up_no_other_and_is_tried_again(tracker, time):
+    broken, sound = Match(), Match()
+    agree_on_sydney(broken), agree_on_sydney(sound)
+    Progress.objects.filter(game=broken.id).update(version=tracker.version, state={"board": "garbage"})
+    batches.track_unread(tracker)
+    assert (broken.game.readings.count(), sound.game.readings.count()) == (0, 2)
+    Progress.objects.filter(game=broken.id).update(state=None)
+    time.skip(31)
+    batches.track_unread(tracker)
+    assert broken.game.readings.count() == 2
+
+
+def test_a_seat_is_sent_only_its_aids(tracker):
+    match = Match(aids=["board"])
+    agree_on_sydney(match)
+    batches.track_unread(tracker)
+    [snapshot] = situation(match.players["worker"], None).frames
+    assert snapshot["reading"] == {"type": "reading", "seq": 2, "agreed": {"Workplace": "Sydney"}}
+
+
+def test_the_admin_shows_a_transcript_as_text_with_its_readings(tracker, admin_client, client):
+    match = Match()
+    agree_on_sydney(match)
+    match.do("worker", "say", text="<script>alert(1)</script>")
+    match.deal(TERMS)
+    batches.track_unread(tracker)
+    address = f"/admin/play/game/{match.id}/change/"
+    page = admin_client.get(address).content.decode()
+    assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page
+    assert "<td>Workplace: Sydney</td>" in page and tracker.version in page
+    assert match.seat("worker").participant.token not in page
+    assert match.game.uid in admin_client.get("/admin/play/game/").content.decode()
+    assert admin_client.post(address, {}).status_code == 403
+    assert client.get(address).url.startswith("/admin/login/")

@@ -1,0 +1,108 @@
+import pytest
+
+from negotiation.play import presence
+from negotiation.rules.scenario import Limits, job_interview
+from negotiation.web.snapshots import pulses
+from tests.games import Match
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def match(time):
+    limits = Limits(game_seconds=400, absence_seconds=180)
+    match = Match(job_interview().model_copy(update={"limits": limits}))
+    match.both = list(match.players.values())
+    match.worker, match.recruiter = match.players["worker"], match.players["recruiter"]
+    time.run(2, match.both)
+    return match
+
+
+def status(participant):
+    return pulses([participant])[participant].status
+
+
+def ending(match):
+    return match.game.outcome, match.game.ended_by
+
+
+def test_a_game_times_out(match, time):
+    time.run(396, match.both, step=4)
+    assert ending(match) == ("", "")
+    time.run(2, match.both)
+    assert ending(match) == ("timed_out", "")
+    assert match.game.events.get().data["outcome"] == "timed_out"
+
+
+def test_a_player_who_owes_an_answer_is_warned_and_then_has_abandoned(match, time):
+    match.do("recruiter", "say", text="hello?")
+    time.run(118, match.both)
+    assert status(match.worker)["warning"] is None
+    match.do("recruiter", "say", text="saying more does not restart the partner's clock")
+    time.run(2, match.both)
+    warning = {"role": "worker", "reason": "silent", "seconds_left": 60}
+    assert status(match.worker)["warning"] == status(match.recruiter)["warning"] == warning
+    time.run(58, match.both)
+    assert ending(match) == ("", "")
+    time.run(2, match.both)
+    assert ending(match) == ("abandoned", "worker")
+
+
+def test_an_answer_lifts_the_warning(match, time):
+    match.do("recruiter", "say", text="hello?")
+    time.run(170, match.both)
+    match.do("worker", "say", text="sorry, here")
+    time.run(20, match.both)
+    assert (ending(match), status(match.worker)["warning"]) == (("", ""), None)
+
+
+def test_the_one_who_stayed_is_not_blamed_for_not_answering_the_one_who_left(match, time):
+    match.do("worker", "say", text="hi")
+    time.run(30, match.both)
+    presence.release(match.worker)
+    time.run(180, [match.recruiter])
+    assert status(match.recruiter)["partner_present"] is False
+    assert status(match.recruiter)["warning"] == {"role": "worker", "reason": "away", "seconds_left": 2}
+    time.run(2, [match.recruiter])
+    assert ending(match) == ("abandoned", "worker")
+
+
+def test_a_dropped_connection_is_no_ending_and_pauses_the_partners_clock(match, time):
+    match.do("worker", "say", text="hi")
+    time.run(30, match.both)
+    presence.release(match.worker)
+    time.run(170, [match.recruiter])
+    time.run(100, match.both)
+    assert ending(match) == ("", "")
+    assert status(match.recruiter)["warning"] == {"role": "recruiter", "reason": "silent", "seconds_left": 50}
+
+
+def test_a_lease_that_is_not_renewed_runs_out(match, time):
+    time.run(6, [match.recruiter])
+    assert status(match.recruiter)["partner_present"] is False
+    assert status(match.worker)["partner_present"] is True
+
+
+def test_an_outage_is_not_counted_against_any_clock(match, time):
+    match.do("recruiter", "say", text="hello?")
+    presence.release(match.worker)
+    time.run(150, [match.recruiter])
+    before = status(match.recruiter)
+    time.skip(3600)
+    time.run(2, [match.recruiter])
+    assert status(match.recruiter) == before
+    assert before["warning"]["seconds_left"] == 30
+
+
+def test_a_move_made_just_after_an_outage_gains_no_time_from_it(match, time):
+    time.skip(3600)
+    match.do("recruiter", "say", text="back again")
+    time.run(182, match.both)
+    assert ending(match) == ("abandoned", "worker")
+
+
+def test_the_bot_is_never_away(time):
+    match = Match(bot=True)
+    [(person, participant)] = match.players.items()
+    time.run(184, [participant])
+    assert ending(match) == ("abandoned", person)

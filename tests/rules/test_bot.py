@@ -1,0 +1,146 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from negotiation.rules.bot import strategy
+from negotiation.rules.bot.turn import View, next_turn
+from negotiation.rules.moves import Accept, Outcome, Played, Propose, Reject, Say, Table, after, check
+from negotiation.rules.preferences import draw_preferences
+from negotiation.rules.scenario import job_interview
+from negotiation.rules.utility import score
+from tests.strategies import deals, scenarios, seeds
+
+
+class Practice:
+    """Every move goes through the rules, so an illegal one fails the test."""
+
+    def __init__(self, scenario=None, seed=1):
+        self.scenario = scenario or job_interview()
+        self.bot, self.person = roles = self.scenario.role_names
+        self.preferences = {
+            role: draw_preferences(self.scenario, role, seed + i) for i, role in enumerate(roles)
+        }
+        self.history, self.table = [], Table()
+
+    def play(self, role, move):
+        played = Played(len(self.history) + 1, role, check(self.scenario, self.table, role, move))
+        self.history.append(played)
+        self.table = after(self.scenario, self.table, played)
+
+    def bot_turn(self, role=None, time_used=0):
+        role = role or self.bot
+        turn = next_turn(View(self.scenario, role, self.preferences[role], self.history, time_used))
+        assert turn
+        for move in turn:
+            self.play(role, move)
+        return turn
+
+    def play_itself(self, turns=40):
+        for turn in range(turns):
+            if not self.table.ending:
+                self.bot_turn(self.scenario.role_names[turn % 2], time_used=turn / turns)
+
+    def answer(self, move):
+        self.play(self.person, move)
+        return self.bot_turn()
+
+    def score(self, role, terms):
+        return score(self.scenario.issues, self.preferences[role], terms)
+
+    def favourite(self, role):
+        return strategy.best_terms(self.scenario.issues, self.preferences[role], {})
+
+
+@settings(max_examples=40)
+@given(scenarios(), seeds)
+def test_two_bots_come_to_proposals_in_any_scenario_and_take_nothing_worse_than_no_deal(scenario, seed):
+    game = Practice(scenario, seed)
+    game.play_itself()
+    assert game.table.proposals_made
+    if game.table.ending and (terms := game.table.ending.terms):
+        assert all(game.score(role.name, terms) >= role.no_deal_score for role in scenario.roles)
+
+
+def test_two_bots_usually_reach_a_deal_in_job_interview():
+    outcomes = []
+    for seed in range(0, 40, 2):
+        game = Practice(seed=seed)
+        game.play_itself()
+        outcomes.append(game.table.ending and game.table.ending.outcome)
+    assert outcomes.count(Outcome.DEAL) >= 18
+
+
+@settings(max_examples=40)
+@given(scenarios(), seeds, st.data())
+def test_the_bot_answers_anything_legally(scenario, seed, data):
+    game = Practice(scenario, seed)
+    words = st.text(max_size=30).filter(lambda text: text.strip() and "\0" not in text)
+    while not game.table.ending and len(game.history) < 40:
+        choices = [st.builds(Say, text=words | st.sampled_from(["ok", "no", "how about 3?", "Colour w"]))]
+        if game.table.messages >= 6 and game.table.proposals_left(scenario, game.person):
+            choices.append(st.builds(Propose, terms=deals(scenario)))
+        if proposal := game.table.open_proposals.get(game.bot):
+            choices.append(st.just(Reject(proposal=proposal.seq)))
+        game.play(game.person, data.draw(st.one_of(choices)))
+        if not game.table.ending:
+            game.bot_turn()
+            assert game.table.ending or game.person not in game.table.open_proposals
+
+
+@given(scenarios(), seeds)
+def test_the_favourite_deal_scores_100(scenario, seed):
+    game = Practice(scenario, seed)
+    assert game.score(game.bot, game.favourite(game.bot)) == 100
+
+
+def test_it_concedes_over_time_and_gives_away_its_cheapest_issue_first():
+    for seed in range(10):
+        game = Practice(seed=seed)
+        issues, own = game.scenario.issues, game.preferences[game.bot]
+        wished = game.favourite(game.person)
+        offers = [strategy.offer(issues, own, {}, wished, strategy.target(p, 0)) for p in (0, 0.5, 1)]
+        early, middle, late = (game.score(game.bot, terms) for terms in offers)
+        assert early >= 90 > middle >= 70 > late >= 50
+        cheapest = min(own, key=lambda name: own[name].weight)
+        assert offers[1][cheapest] == wished[cheapest]
+
+
+def test_it_accepts_a_good_proposal_and_counters_a_bad_one():
+    game = Practice()
+    for _ in range(3):
+        game.answer(Say(text="hello"))
+    turn = game.answer(Propose(terms=game.favourite(game.person)))
+    assert [type(move) for move in turn] == [Say, Reject, Propose]
+    assert [type(move) for move in game.answer(Propose(terms=game.favourite(game.bot)))] == [Accept]
+
+
+def test_it_answers_values_named_in_the_chat():
+    game = Practice()
+    game.bot_turn()
+    city = game.favourite(game.bot)["Workplace"]
+    assert game.answer(Say(text=f"could we do {city.lower()}?"))[0].text.startswith(
+        f"{city} for Workplace works"
+    )
+    assert "I can't do 50 dollars an hour for Salary." in game.answer(Say(text="I want $50"))[0].text
+    assert "works" not in game.answer(Say(text="not 20"))[0].text
+
+
+def test_a_person_who_keeps_asking_for_too_much_still_gets_a_proposal():
+    game = Practice()
+    for _ in range(8):
+        game.answer(Say(text="I want $50"))
+    assert game.bot in game.table.open_proposals
+
+
+def test_it_proposes_what_was_agreed_in_the_chat():
+    game = Practice()
+    game.bot_turn()
+    said = [game.answer(Say(text="hi"))[0].text]
+    while game.bot not in game.table.open_proposals:
+        assert len(said) < 20
+        said.append(game.answer(Say(text="ok"))[0].text)
+    offers = [text for text in said if text.startswith("How about")]
+    assert len(offers) == 5
+    for name, value in game.table.open_proposals[game.bot].terms.items():
+        assert any(
+            text.startswith(f"How about {value} ") and text.endswith(f"for {name}?") for text in offers
+        )

@@ -1,0 +1,143 @@
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.db import transaction
+from hypothesis import given, settings
+
+from negotiation.rules.scenario import Limits, Option, OptionIssue, Pay, job_interview
+from negotiation.scenarios.models import Scenario, store_scenario
+from tests.strategies import scenarios
+
+pytestmark = pytest.mark.django_db
+
+ADD = "/admin/scenarios/scenario/add/"
+RENT = {
+    "name": "Rent",
+    "kind": "number",
+    "min": 800,
+    "max": 1600,
+    "step": 50,
+    "wants_more": 0,
+    "unit": "euros",
+}
+PETS = {"name": "Pets", "kind": "options", "options": " none = no pets; pet free \r\n\r\ncats\r\n", "step": 1}
+ROOM = {
+    "name": "Room",
+    "kind": "options",
+    "options": "attic\nbasement",
+    "aliases": "floor, storey,",
+    "step": 1,
+}
+
+
+def form(*issues, **fields):
+    return {
+        "name": "Flat",
+        "first_role": "landlord",
+        "second_role": "tenant",
+        "first_no_deal_score": 0,
+        "second_no_deal_score": 20,
+        **Limits().model_dump(),
+        "currency": "€",
+        "base_pay": "1.00",
+        "bonus_threshold": 50,
+        "bonus_per_point": "0.02",
+        "issues-TOTAL_FORMS": len(issues),
+        "issues-INITIAL_FORMS": 0,
+        **{f"issues-{i}-{name}": value for i, issue in enumerate(issues) for name, value in issue.items()},
+        **fields,
+    }
+
+
+def test_the_built_in_scenario_is_stored_whole():
+    assert Scenario.objects.get().to_rules() == job_interview()
+
+
+@settings(max_examples=20)
+@given(scenarios())
+def test_any_scenario_survives_being_stored(scenario):
+    with transaction.atomic():
+        assert Scenario.objects.get(id=store_scenario(scenario).id).to_rules() == scenario
+        transaction.set_rollback(True)
+
+
+def test_a_typed_scenario_becomes_rules(admin_client):
+    untouched = {"kind": "options", "step": 1}
+    assert (
+        admin_client.post(ADD, form(RENT, PETS | {"depends_on": "room"}, ROOM, untouched)).status_code == 302
+    )
+    scenario = Scenario.objects.get(name="Flat").to_rules()
+    rent, pets, room = scenario.issues
+    assert (rent.values[:2], rent.wants_more, rent.unit) == ([800, 850], "landlord", "euros")
+    assert [(option.name, option.aliases) for option in pets.options] == [
+        ("none", ("no pets", "pet free")),
+        ("cats", ()),
+    ]
+    assert (pets.depends_on, room.aliases) == ("Room", ("floor", "storey"))
+    assert (scenario.role("tenant").no_deal_score, scenario.pay) == (20, Pay(currency="€", base=1))
+
+
+@pytest.mark.parametrize(
+    ("issue", "field", "complaint"),
+    [
+        (RENT | {"max": 700}, "max", "above the lowest"),
+        (RENT | {"min": ""}, "min", "A number needs this"),
+        (RENT | {"min": "abc"}, "min", "Enter a number"),
+        (RENT | {"max": "1e99"}, "max", "less than or equal"),
+        (RENT | {"step": 300}, "step", "never reach 1600"),
+        (RENT | {"step": 0}, "step", "above 0"),
+        (RENT | {"step": 0.001}, "step", "larger step"),
+        (RENT | {"wants_more": ""}, "wants_more", "A number needs this"),
+        (RENT | {"name": "ROOM"}, "name", "Another issue has this name"),
+        (RENT | {"name": ""}, "name", "required"),
+        (RENT | {"aliases": "x" * 81}, "aliases", "at most 80"),
+        (PETS | {"options": "cats"}, "options", "from 2 to 100"),
+        (PETS | {"options": "cats, dogs, none"}, "options", "one a line"),
+        (PETS | {"options": "cats\nCats"}, "options", "listed twice"),
+        (PETS | {"options": "cats\n= dogs"}, "options", "needs an option's name"),
+        (PETS | {"depends_on": "Garden"}, "depends_on", "No issue with options is called “Garden”"),
+        (PETS | {"depends_on": "Pets"}, "depends_on", "depend on itself"),
+    ],
+)
+def test_an_error_stands_beside_its_field(admin_client, issue, field, complaint):
+    page = admin_client.post(ADD, form(ROOM, issue))
+    first, second = page.context["inline_admin_formsets"][0].formset.errors
+    assert (first, list(second)) == ({}, [field])
+    assert complaint in second[field][0]
+    assert b"attic" in page.content
+    assert Scenario.objects.count() == 1
+
+
+def test_the_roles_must_differ_and_there_must_be_an_issue(admin_client):
+    page = admin_client.post(ADD, form(second_role="Landlord"))
+    assert list(page.context["adminform"].form.errors) == ["second_role"]
+    assert b"needs from 1 to 50 issues" in page.content
+
+
+def test_an_issue_that_another_depends_on_cannot_be_deleted(admin_client):
+    admin_client.post(ADD, form(PETS | {"depends_on": "Room"}, ROOM))
+    flat = Scenario.objects.get(name="Flat")
+    pets, room = flat.issues.all()
+    edited = form(PETS | {"depends_on": "Room", "id": pets.id}, ROOM | {"id": room.id, "DELETE": "on"})
+    page = admin_client.post(
+        f"/admin/scenarios/scenario/{flat.id}/change/", edited | {"issues-INITIAL_FORMS": 2}
+    )
+    assert "No issue with options is called “Room”" in page.content.decode()
+    assert flat.issues.count() == 2
+
+
+def test_the_permission_to_add_a_scenario_covers_its_issues_and_an_outsider_has_neither(client):
+    assert client.post(ADD, form(RENT)).url.startswith("/admin/login/")
+    staff = User.objects.create(username="staff", is_staff=True)
+    client.force_login(staff)
+    assert client.post(ADD, form(RENT)).status_code == 403
+    staff.user_permissions.add(Permission.objects.get(codename="add_scenario"))
+    client.post(ADD, form(RENT))
+    assert Scenario.objects.get(name="Flat").issues.count() == 1
+
+
+@pytest.mark.parametrize("option", [Option(name="a = b"), Option(name="a", aliases=("b, c",))])
+def test_a_scenario_that_the_editor_would_garble_is_not_stored(option):
+    issue = OptionIssue(name="Letter", options=(option, Option(name="z")))
+    with pytest.raises(ValueError, match="can't hold"):
+        store_scenario(job_interview().model_copy(update={"name": "Garbled", "issues": (issue,)}))
+    assert not Scenario.objects.filter(name="Garbled").exists()

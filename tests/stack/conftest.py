@@ -1,0 +1,39 @@
+import shutil
+
+import pytest
+
+from tests.servers import Server, Stack, environment, missing_programs
+
+
+@pytest.fixture(scope="package")
+def stack():
+    if missing := missing_programs():
+        pytest.skip(f"Not installed: {', '.join(missing)}")
+    with Stack() as stack:
+        assert stack.sql("SELECT slug, state FROM studies_study") == [("demo", "closed")]
+        stack.sql("UPDATE studies_study SET state = 'open'")
+        yield stack
+
+
+@pytest.fixture(scope="package")
+def shared_server(tmp_path_factory, fresh_data_dir):
+    folder = tmp_path_factory.mktemp("embedded")
+    server = Server(environment(shutil.copytree(fresh_data_dir, folder / "data")), folder)
+    try:
+        yield server.start()
+    finally:
+        server.kill()
+        print(server.log.read_text())
+
+
+@pytest.fixture(params=["embedded", "production"])
+def servers(request):
+    """A server for each of two players. In production they are different processes."""
+    if request.param == "production":
+        return request.getfixturevalue("stack").web
+    return [request.getfixturevalue("shared_server")] * 2
+
+
+@pytest.fixture
+def urls(servers):
+    return [server.url for server in servers]

@@ -1,0 +1,99 @@
+"""Parts of the production stack stop and start again, and the game goes on."""
+
+import json
+import urllib.error
+import urllib.request
+
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from tests.players import Player, pair
+from tests.servers import eventually
+
+
+@pytest.fixture
+def players(stack):
+    return pair(*(server.url for server in stack.web))
+
+
+def health(server):
+    try:
+        return urllib.request.urlopen(f"{server.url}/healthz").status
+    except urllib.error.HTTPError as error:
+        return error.code
+
+
+def test_only_the_worker_loads_torch(stack, players):
+    def has_torch(process):
+        return any("libtorch" in region.path for region in psutil.Process(process.process.pid).memory_maps())
+
+    players[0].do("say", text="hello")
+    players[1].expect("reading", seq=1)
+    assert [has_torch(process) for process in (*stack.web, stack.worker)] == [False, False, True]
+
+
+def test_play_does_not_wait_for_a_dead_worker_and_tracking_catches_up(stack, players):
+    first, second = players
+    stack.worker.kill()
+    first.do("say", text="How about Tokyo?")
+    second.do("say", text="ok")
+    assert not any(frame["type"] == "reading" for frame in first.frames)
+    stack.worker.start()
+    assert first.expect("reading", seq=2)["agreed"] == {"Workplace": "Tokyo"}
+    versions = stack.sql(
+        "SELECT version FROM assist_reading JOIN play_game g ON g.id = game_id WHERE uid = %s",
+        first.snapshot["game"],
+    )
+    assert len(versions) == 2 and all(version for (version,) in versions)
+
+
+def test_games_go_on_without_redis_and_news_resumes_with_it(stack, players):
+    first, second = players
+    stack.redis.kill()
+    try:
+        first.do("say", text="How about Seoul?")
+        assert second.expect("event", seq=1)["text"] == "How about Seoul?"
+        second.connect(stack.web[1].url)
+        second.do("say", text="ok")
+    finally:
+        stack.redis.start()
+    assert first.expect("reading", seq=2)["agreed"] == {"Workplace": "Seoul"}
+
+    def typing_arrives():  # Typing is never stored, so only Redis can carry it.
+        second.socket.send('{"type": "typing"}')
+        first.send("say", text="")
+        return {"type": "typing"} in first.frames
+
+    eventually(typing_arrives)
+
+
+def test_a_player_moves_to_the_other_process_when_one_is_killed(stack, players):
+    first, second = players
+    first.do("say", text="one")
+    stack.web[0].kill()
+    try:
+        second.expect("status", partner_present=False)
+        second.do("say", text="two")
+        first.connect(stack.web[1].url)
+        assert [event["text"] for event in first.events] == ["one", "two"]
+    finally:
+        stack.web[0].start()
+
+
+def test_without_postgres_nothing_is_acknowledged_and_the_resend_is_stored_once(stack, players):
+    first, second = players
+    command = json.dumps({"type": "say", "id": "resent", "text": "hello"})
+    stack.postgres.stop()
+    try:
+        with pytest.raises(ConnectionClosed) as closed:
+            first.send_raw(command)
+        assert closed.value.rcvd.code == 4503
+        assert health(stack.web[1]) == 503
+    finally:
+        stack.postgres.start()
+    eventually(lambda: [health(server) for server in stack.web] == [200, 200])
+    again = Player(stack.web[0].url, token=first.token)
+    assert again.send_raw(command)["type"] == "ack"
+    second.expect("reading", seq=1)
+    assert [event["text"] for event in second.events] == ["hello"]

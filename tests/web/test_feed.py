@@ -1,0 +1,47 @@
+"""However news is lost, repeated or reordered, a client ends up with what a fresh snapshot holds."""
+
+import pytest
+from asgiref.sync import async_to_sync
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from negotiation.assist.batches import load_tracker, track_unread
+from negotiation.play import news
+from negotiation.web.feed import Feed
+from negotiation.web.snapshots import pulses, situation
+from tests.games import Match
+from tests.players import TERMS
+
+
+@pytest.mark.django_db(transaction=True)
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@given(data=st.data())
+def test_a_snapshot_and_the_later_frames_equal_a_fresh_snapshot(monkeypatch, data):
+    published, received = [], []
+    monkeypatch.setattr(news, "publish", published.extend)
+    match = Match()
+    worker = match.players["worker"]
+    match.chat(data.draw(st.integers(0, 3)))
+
+    async def send(frame):
+        received.append(frame)
+
+    async def hear(items):
+        for item in items:
+            await feed.handle(item)
+
+    feed = Feed(worker, send)
+    async_to_sync(feed.catch_up)()
+    for step in (match.chat, lambda: match.deal(TERMS)):
+        step()
+        track_unread(load_tracker())
+        own = [frame for participant, frame in published if participant == worker]
+        async_to_sync(hear)(data.draw(st.lists(st.sampled_from(own), max_size=25) | st.just(own)))
+    async_to_sync(hear)([pulses([worker])[worker]])
+
+    first, *later = received
+    [fresh] = situation(worker, None).frames
+    assert first["events"] + [frame for frame in later if frame["type"] == "event"] == fresh["events"]
+    readings = [frame for frame in later if frame["type"] == "reading"]
+    assert readings[-1] == fresh["reading"]
+    assert [frame["seq"] for frame in readings] == sorted({frame["seq"] for frame in readings})
