@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.player import DESKTOP, Player
+from tests.browser.player import AXE, DESKTOP, Player
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE_MS = 30_000
@@ -13,8 +13,8 @@ PATIENCE_MS = 30_000
 @pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium")
-    if path is None:
-        pytest.skip("The browser tests need `chromium` on PATH.")
+    if path is None or not AXE.exists():
+        pytest.skip("The browser tests need `chromium` on PATH, and `npm ci`.")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=QUIET)

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+HOST ?= 127.0.0.1
+PORT ?= 8000
+EXTRAS ?= [test]
+# On Linux, torch's usual build brings several GB of CUDA libraries, so it is taken only where there is a GPU.
+CUDA ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo yes || echo no)
+
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+TORCH := $(shell grep '^torch==' requirements.txt)
+
+.PHONY: run install test lint benchmark
+
+run: install
+	@$(BIN)/python manage.py serve --host $(HOST) --port $(PORT)
+
+install: .venv/installed
+
+test: install node_modules
+	$(BIN)/pytest
+
+lint: install node_modules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npx --no tsc
+
+benchmark: install
+	$(BIN)/python -m tests.benchmarks.pareto
+	$(BIN)/python -m tests.benchmarks.live
+
+.venv/installed: requirements.txt pyproject.toml
+	@echo "Installing into .venv. The first time, this takes a few minutes." >&2
+	$(PYTHON) -m venv .venv
+ifeq ($(shell uname) $(CUDA),Linux no)
+	@# pip finds the CPU build only if it has been told where. uv knows where PyTorch publishes it.
+	$(PIP) $(TORCH)+cpu 2>/dev/null || { $(PIP) uv && $(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu $(TORCH); }
+endif
+	$(PIP) --constraint requirements.txt --editable '.$(EXTRAS)'
+	touch $@
+
+node_modules: package-lock.json
+	@if command -v npm >/dev/null; then npm ci && touch $@; else echo "Without npm, the browser tests are skipped." >&2; fi
