@@ -32,7 +32,8 @@ def _stored_secret_key() -> str:
 
 # Lazy, so that a command that signs nothing writes nothing.
 SECRET_KEY: Any = os.environ.get("DEALTABLE_SECRET_KEY") or SimpleLazyObject(_stored_secret_key)
-ALLOWED_HOSTS: list[str] = _env.list("DEALTABLE_ALLOWED_HOSTS", default=["*"])
+# Loopback is always allowed, for health checks.
+ALLOWED_HOSTS: list[str] = [*_env.list("DEALTABLE_ALLOWED_HOSTS", default=["*"]), "127.0.0.1"]
 if _env.bool("DEALTABLE_BEHIND_HTTPS_PROXY", default=False):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

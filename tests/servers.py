@@ -127,18 +127,9 @@ class Stack:
         self._cluster = self.folder / "postgres"
         # Postgres refuses to run as root.
         self._owner = {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}
+        listen = ["-h", "127.0.0.1", "-p", postgres_port, "-k", ""]
         self.postgres = Process(
-            [
-                _postgres_program("postgres"),
-                "-D",
-                self._cluster,
-                "-h",
-                "127.0.0.1",
-                "-p",
-                postgres_port,
-                "-k",
-                "",
-            ],
+            [_postgres_program("postgres"), "-D", self._cluster, *listen],
             self.folder / "postgres.log",
             lambda: psycopg.connect(self.database_url).close(),
             stop_signal=signal.SIGQUIT,  # No clean shutdown: it recovers as after a crash.
@@ -160,25 +151,13 @@ class Stack:
             if self._owner:
                 self.folder.chmod(0o755)
                 shutil.chown(self._cluster, "postgres")
-            initdb = [
-                _postgres_program("initdb"),
-                "-U",
-                "dealtable",
-                "-A",
-                "trust",
-                "-E",
-                "UTF8",
-                "--no-sync",
-            ]
-            subprocess.run(
-                [*initdb, "--locale=C", self._cluster], check=True, capture_output=True, **self._owner
-            )
+            options = ["-U", "dealtable", "-A", "trust", "-E", "UTF8", "--no-sync", "--locale=C"]
+            initdb = [_postgres_program("initdb"), *options, self._cluster]
+            subprocess.run(initdb, check=True, capture_output=True, **self._owner)
             self.postgres.start()
             self.redis.start()
-            for process in (
-                *self.web,
-                self.worker,
-            ):  # Together, on an empty database, as Compose starts them.
+            # Together, on an empty database, as Compose starts them.
+            for process in (*self.web, self.worker):
                 process.launch()
             for server in self.web:
                 server.wait_until_up()
