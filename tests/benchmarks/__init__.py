@@ -1,0 +1,1 @@
+"""Measures the speed and memory targets. Run `make benchmark` on an idle machine."""
