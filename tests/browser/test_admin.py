@@ -1,0 +1,61 @@
+from playwright.sync_api import expect
+
+from tests.browser.player import pair
+
+PASSWORD = "a password for one test"
+STAFF = f"from django.contrib.auth.models import User; User.objects.create_superuser('ada', '', {PASSWORD!r})"
+
+
+def fill(page, prefix="", **fields):
+    for name, value in fields.items():
+        field = page.locator(f"#id_{prefix}{name}")
+        field.select_option(label=value) if name in ("kind", "wants_more", "scenario") else field.fill(value)
+
+
+def test_a_scenario_typed_into_the_admin_is_played_tracked_and_browsed(server, new_player):
+    server.shell(STAFF)
+    admin = new_player().page
+    admin.goto("/admin/scenarios/scenario/add/")
+    fill(admin, username="ada", password=PASSWORD)
+    admin.get_by_role("button", name="Log in").click()
+
+    fill(admin, name="Wedding band", story="A band plays.", first_role="couple", second_role="band")
+    fill(admin, messages_before_proposal="2")
+    fill(admin, "issues-0-", name="Fee", aliases="price", kind="A number", min="900", max="500", step="50")
+    fill(admin, "issues-0-", unit="euros", wants_more="The second role")
+    admin.get_by_text("Add another Issue").click()
+    expect(admin.locator("#id_issues-1-min")).to_be_hidden()
+    fill(admin, "issues-1-", name="Style", options="Jazz = swing\nFolk\nDisco")
+    admin.get_by_role("button", name="Save", exact=True).click()
+    expect(admin.locator("#issues-0 .field-max")).to_contain_text("must be above the lowest")
+    fill(admin, "issues-0-", max="2000")
+    admin.get_by_role("button", name="Save", exact=True).click()
+
+    admin.get_by_role("link", name="Studies").last.click()
+    admin.get_by_role("link", name="Demo", exact=True).click()
+    fill(admin, scenario="Wedding band")
+    admin.get_by_role("button", name="Save", exact=True).click()
+    expect(admin.get_by_text("changed successfully")).to_be_visible()
+
+    ann, ben = new_player(), new_player()
+    pair(ann, ben)
+    ann.say("could you play swing for 1,200 euros?")
+    expect(ben.messages).to_have_count(1)
+    ben.say("yes, that works")
+    expect(ann.page.locator("#board")).to_contain_text("Jazz")
+    ann.choose({"Fee": 1200, "Style": "Jazz"})
+    ann.button("Propose").click()
+    ben.button("Accept").click()
+    expect(ann.ending).to_contain_text("You have a deal")
+
+    admin.goto("/admin/scenarios/scenario/")
+    admin.get_by_role("link", name="Wedding band").click()
+    fill(admin, name="Renamed")
+    fill(admin, "issues-1-", options="Punk\nOpera")
+    admin.get_by_role("button", name="Save", exact=True).click()
+    admin.get_by_role("link", name="Games").click()
+    admin.get_by_role("row", name="Wedding band").get_by_role("link").click()
+    assent = admin.locator(".field-transcript tr", has_text="yes, that works")
+    expect(assent).to_contain_text("Fee: 1200; Style: Jazz")
+    ben.page.reload()
+    expect(ben.ending).to_contain_text("Jazz")
