@@ -53,7 +53,7 @@ async def seat_pair(stack):
 
 
 async def play(pair, texts, seconds, chance):
-    """Turns come as a Poisson process. The speaker sends `typing` every second before each, as the page does."""
+    """Turns come as a Poisson process. Before each, the speaker sends `typing` as the page does."""
     start, due, sent = time.perf_counter(), 0, []
     while (due := due + chance.expovariate(1 / SECONDS_A_TURN)) < seconds:
         speaker, partner = pair[len(sent) % 2], pair[1 - len(sent) % 2]
