@@ -1,13 +1,22 @@
 """GPT-Negochat, with the project's agreement labels."""
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from tracking.corpora.folder import locate
 from tracking.corpora.labelled import Labels
-from tracking.dialogue import Dialogue, Turn
+from tracking.dialogue import Dialogue, Issue, Turn, Value
 from tracking.files import blame, read_json
+from tracking.values import place_of, value_at
 
 _SOURCE = "the data folder of github.com/msamogh/GPT-NegoChat-Corpus"
+
+
+class Act(NamedTuple):
+    kind: str
+    """offer, accept, reject or other."""
+    issue: str | None = None
+    value: Value | None = None
 
 
 def read() -> Iterator[Dialogue]:
@@ -20,3 +29,29 @@ def read() -> Iterator[Dialogue]:
             ]
             dialogue = labels.dialogue(path.stem, turns)
         yield dialogue
+
+
+def read_acts() -> dict[str, list[list[Act]]]:
+    """The corpus's own dialogue acts: by dialogue id, those of each turn that `read` gives."""
+    issues = {issue.name: issue for issue in Labels("gpt-negochat").scenario.issues}
+    acts = {}
+    for path in locate("gpt-negochat/data/*.json", _SOURCE):
+        with blame(str(path)):
+            acts[path.stem] = [list(_acts(turn["output"], issues)) for turn in read_json(path)["turns"]]
+    return acts
+
+
+def _acts(output: list[dict[str, Any]], issues: dict[str, Issue]) -> Iterator[Act]:
+    for kind, about in (pair for act in output for pair in act.items()):
+        if kind not in ("Offer", "Accept", "Reject"):
+            yield Act("other")
+        elif isinstance(about, dict):
+            yield from (Act(kind.lower(), name, _value(issues[name], text)) for name, text in about.items())
+        else:
+            yield Act(kind.lower(), about if about in issues else None)
+
+
+def _value(issue: Issue, text: str) -> Value | None:
+    """The scenario's value for "90,000 USD" or "QA". "No agreement" has none."""
+    place = place_of(issue, text if issue.options else "".join(filter(str.isdigit, text)))
+    return None if place is None else value_at(issue, place)

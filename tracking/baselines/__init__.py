@@ -1,0 +1,1 @@
+"""The papers' own systems, to train and score beside the shipped tracker."""

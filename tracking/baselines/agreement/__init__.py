@@ -1,0 +1,1 @@
+"""The agreement-tracking paper: its Oracle-Tracker, its T5 and its single-turn experiment."""
