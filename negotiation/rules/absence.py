@@ -21,14 +21,17 @@ def absence(
 ) -> Absence | None:
     """The player who will have abandoned the game if nothing changes.
 
-    Nobody owes an answer to a partner who is away, so the one who stayed is never blamed.
+    Nobody owes an answer to a partner who is away, unless they had been warned before the partner gave up.
     """
+    until_warning = limit - min(_NOTICE, limit / 2)
+    left = min(away_since, key=away_since.__getitem__, default=None)
     reason: Literal["away", "silent"]
-    if away_since:
-        role, reason = min(away_since, key=away_since.__getitem__), "away"
+    if owed_since and (left is None or owed_since + until_warning <= away_since[left]):
+        role, since = owed_by, owed_since
+        reason = "away" if role in away_since else "silent"
+    elif left is not None:
+        role, reason = left, "away"
         since = min(away_since[role], owed_since) if owed_since and owed_by == role else away_since[role]
-    elif owed_since:
-        role, reason, since = owed_by, "silent", owed_since
     else:
         return None
-    return Absence(role, reason, since + limit - min(_NOTICE, limit / 2), since + limit)
+    return Absence(role, reason, since + until_warning, since + limit)

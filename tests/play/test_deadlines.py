@@ -67,6 +67,14 @@ def test_the_one_who_stayed_is_not_blamed_for_not_answering_the_one_who_left(mat
     assert ending(match) == ("abandoned", "worker")
 
 
+def test_giving_up_on_a_partner_who_was_warned_is_not_blamed(match, time):
+    match.do("worker", "say", text="hello?")
+    time.run(150, match.both)
+    presence.release(match.worker)
+    time.run(30, [match.recruiter])
+    assert ending(match) == ("abandoned", "recruiter")
+
+
 def test_a_dropped_connection_is_no_ending_and_pauses_the_partners_clock(match, time):
     match.do("worker", "say", text="hi")
     time.run(30, match.both)
