@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -129,15 +130,17 @@ def test_a_person_who_keeps_asking_for_too_much_still_gets_a_proposal():
     for _ in range(8):
         game.answer(Say(text="I want $50"))
     assert game.bot in game.table.open_proposals
+    assert game.answer(Say(text="hmm")) == [Say(text="My proposal is waiting for your answer.")]
 
 
-def test_it_proposes_what_was_agreed_in_the_chat():
+@pytest.mark.parametrize("yes", ["ok", "yea", "k", "alright", "no worries"])
+def test_it_proposes_what_was_agreed_in_the_chat(yes):
     game = Practice()
     game.bot_turn()
     said = [game.answer(Say(text="hi"))[0].text]
     while game.bot not in game.table.open_proposals:
         assert len(said) < 20
-        said.append(game.answer(Say(text="ok"))[0].text)
+        said.append(game.answer(Say(text=yes))[0].text)
     offers = [text for text in said if text.startswith("How about")]
     assert len(offers) == 5
     for name, value in game.table.open_proposals[game.bot].terms.items():

@@ -8,8 +8,12 @@ from ..moves import Played, Propose, Reject, Say
 from ..scenario import Issue, NumberIssue, OptionIssue, Terms, plain_number
 
 ASSENT = "works for me"
-_YES = re.compile(r"\b(ok|okay|yes|yeah|yep|sure|fine|deal|agreed?|works|good|great|perfect)\b", re.I)
-_NO = re.compile(r"\b(no|nope|not|never|cannot|too|can'?t|don'?t|won'?t)\b(?! problem)", re.I)
+_YES = re.compile(
+    r"\b(ok+|okay|k+|yes|yeah?|yep|yup|ya|sure|fine|deal|agreed?|accept|works|good|great|perfect|alright|cool"
+    r"|np|no (prob\w*|worries))\b",
+    re.I,
+)
+_NO = re.compile(r"\b(no|nope|not|never|cannot|too|can'?t|don'?t|won'?t)\b(?! prob| worries)", re.I)
 _CLAUSE_END = re.compile(r"[.!?;,](?:\s|$)|\b(?:but|and)\b", re.I)
 _NUMBER = re.compile(r"(?<![\w.])(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?)(k\b)?", re.I)
 

@@ -113,7 +113,7 @@ def _reply(view: View, table: Table, memory: Memory, granted: Terms, target: flo
     offer = strategy.offer(issues, preferences, settled, memory.wished, target)
     unsettled = [issue.name for issue in by_weight if issue.name not in settled]
     topics = [name for name in refused if name in unsettled] or unsettled
-    if topics:
+    if topics and (memory.asked or view.role not in table.open_proposals):
         topic = min(topics, key=lambda name: memory.times_offered.get(name, 0))
         sentences.append(f"How about {describe(issues, {topic: offer[topic]})}?")
     elif view.role in table.open_proposals:
