@@ -32,13 +32,13 @@ benchmark: install
 
 .venv/installed: requirements.txt pyproject.toml
 	@echo "Installing into .venv. The first time, this takes a few minutes." >&2
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv .venv
 ifeq ($(shell uname) $(CUDA),Linux no)
 	@# pip finds the CPU build only if it has been told where. uv knows where PyTorch publishes it.
-	$(PIP) $(TORCH)+cpu 2>/dev/null || { $(PIP) uv && $(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu $(TORCH); }
+	@$(PIP) $(TORCH)+cpu 2>/dev/null || { $(PIP) uv && $(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu $(TORCH); }
 endif
-	$(PIP) --constraint requirements.txt --editable '.$(EXTRAS)'
-	touch $@
+	@$(PIP) --constraint requirements.txt --editable '.$(EXTRAS)'
+	@touch $@
 
 node_modules: package-lock.json
 	@if command -v npm >/dev/null; then npm ci && touch $@; else echo "Without npm, the browser tests are skipped." >&2; fi

@@ -1,6 +1,7 @@
 """Django's settings, from the environment. docs/deployment.md lists the variables."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,17 @@ _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "frontend").is_dir() else _PACKAGE.parent
 
 DATA_DIR = Path(os.environ.get("DEALTABLE_DATA_DIR") or user_data_path("dealtable")).expanduser().resolve()
-DATABASE_URL = os.environ.get("DATABASE_URL", "")
-REDIS_URL = os.environ.get("REDIS_URL", "")
+
+
+def _url(name: str, *schemes: str) -> str:
+    url = os.environ.get(name, "")
+    if url and not url.startswith(schemes):
+        sys.exit(f"{name} must start with {' or '.join(schemes)}, or be left unset.")
+    return url
+
+
+DATABASE_URL = _url("DATABASE_URL", "postgres://", "postgresql://")
+REDIS_URL = _url("REDIS_URL", "redis://", "rediss://")
 
 
 def _stored_secret_key() -> str:

@@ -1,5 +1,6 @@
 """The moves, which of them are legal, and the endings that they bring about."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -42,7 +43,7 @@ class Say(_Move):
     @field_validator("text")
     @classmethod
     def _check(cls, text: str) -> str:
-        if not text.strip():
+        if all(char.isspace() or unicodedata.category(char) == "Cf" for char in text):  # Cf is invisible.
             raise ValueError("A message can't be blank.")
         if len(text) > MAX_MESSAGE_LENGTH:
             raise ValueError(f"A message can have at most {MAX_MESSAGE_LENGTH:,} characters.")

@@ -134,10 +134,7 @@ class Issue(models.Model):
         if self.kind == self.Kind.NUMBER:
             fields |= {"min": self.min, "max": self.max, "step": self.step, "unit": self.unit}
             return rules.NumberIssue(**fields, wants_more=roles[self.wants_more or 0])
-        lines = (line.partition("=") for line in self.options.splitlines() if line.strip())
-        fields["options"] = [
-            {"name": name.strip(), "aliases": _split_aliases(rest)} for name, _, rest in lines
-        ]
+        fields["options"] = [_read_option(line) for line in self.options.splitlines() if line.strip()]
         return rules.OptionIssue(**fields, depends_on=self.depends_on or None)
 
 
@@ -151,6 +148,11 @@ def issues_to_rules(issues: Iterable[Issue], roles: tuple[str, str]) -> tuple[ru
         else issue
         for issue in converted
     )
+
+
+def _read_option(line: str) -> dict[str, Any]:
+    name, *aliases = re.split("(?<![<>!])=", line, maxsplit=1)  # "Up to <= 5" is all name.
+    return {"name": name.strip(), "aliases": _split_aliases("".join(aliases))}
 
 
 def _split_aliases(text: str) -> list[str]:

@@ -4,7 +4,7 @@ from django.db import transaction
 from hypothesis import given, settings
 
 from negotiation.rules.scenario import Limits, Option, OptionIssue, Pay, job_interview
-from negotiation.scenarios.models import Scenario, store_scenario
+from negotiation.scenarios.models import Issue, Scenario, store_scenario
 from tests.strategies import scenarios
 
 pytestmark = pytest.mark.django_db
@@ -141,3 +141,8 @@ def test_a_scenario_that_the_editor_would_garble_is_not_stored(option):
     with pytest.raises(ValueError, match="can't hold"):
         store_scenario(job_interview().model_copy(update={"name": "Garbled", "issues": (issue,)}))
     assert not Scenario.objects.filter(name="Garbled").exists()
+
+
+def test_a_comparison_in_an_options_name_starts_no_aliases():
+    issue = Issue(name="Size", options="rooms <= 5\nrooms >= 6 = big").to_rules(("a", "b"))
+    assert issue.options == (Option(name="rooms <= 5"), Option(name="rooms >= 6", aliases=("big",)))
