@@ -1,0 +1,145 @@
+import json
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from tests.tracking.baselines.flat import SCENARIO, chat
+from tracking.baselines.agreement import commands, fitting, tables
+from tracking.baselines.agreement.runs import Run
+from tracking.dialogue import Turn
+from tracking.errors import TrackingError
+
+
+def only_run(models):
+    (path,) = models.glob("baselines/*/*/run.json")
+    return path.parent
+
+
+def weights(models):
+    return (only_run(models) / "model.safetensors").read_bytes()
+
+
+def evaluate(baseline):
+    return commands.evaluate({"baseline": baseline}, lambda _: None)
+
+
+def cells(table, system):
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
+    return next(row[1:] for row in rows if row[:1] == [system])
+
+
+@pytest.fixture
+def perfect_tracker(monkeypatch):
+    tracker = SimpleNamespace(version="labels", read=lambda dialogues: [d.turns for d in dialogues])
+    monkeypatch.setattr(tables, "Tracker", lambda: tracker)
+
+
+def test_the_commands_load_without_torch():
+    code = "import sys, tracking.baselines.agreement.commands; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_run_interrupted_within_an_epoch_ends_with_the_same_weights(train, own_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_CHECKPOINT_MINUTES", 0)
+    monkeypatch.setattr(fitting, "_REPORT_STEPS", 1)
+    flags, shared = "--baseline t5 --objective gen+clf", {"dialogues": [own_file], "epochs": 2}
+
+    def interrupt(news):
+        if "epoch 2, step 3" in news:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(flags, interrupt, output=tmp_path / "broken", **shared)
+    news = []
+    train(flags, news.append, output=tmp_path / "broken", **shared)
+    train(flags, output=tmp_path / "whole", **shared)
+    assert "resuming after step 6" in news[0]
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+
+
+def test_a_run_cut_by_a_limit_goes_on_only_under_a_higher_one(train, own_file, tmp_path):
+    shared = {"dialogues": [own_file], "output": tmp_path}
+    assert "1 steps" in train("--baseline t5 --minutes 1e-9", **shared)
+    assert "(time limit)" in train("--baseline t5 --minutes 1e-9", **shared)
+    assert Run.load(only_run(tmp_path)).progress.steps == 1
+    assert "4 steps" in train("--baseline t5", epochs=2, **shared)
+
+
+def test_training_stops_after_four_epochs_without_gain(train, own_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_LEARNING_RATE", 0.0)
+    train("--baseline t5", dialogues=[own_file], output=tmp_path, epochs=None)
+    progress = Run.load(only_run(tmp_path)).progress
+    assert (progress.epochs, progress.best_step, progress.stopped_by) == (5, 2, "early stopping")
+    assert not (only_run(tmp_path) / fitting.CHECKPOINT_FILE).exists()
+
+
+def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, perfect_tracker):
+    state = {"hotel": {"semi": {"area": "red"}, "book": {}}}
+    booking = {"log": [{"text": "red"}, {"text": "gladly", "metadata": state}]}
+    put("multiwoz/data.json", {f"{number}.json": booking for number in range(4)})
+    news = []
+    train("--baseline t5 --multiwoz --fractions 50 100", news.append)
+    assert sum(line.startswith("tiny-multiwoz,") for line in news) == 1
+
+    table = evaluate("t5")
+    assert "folds 0, 1, 2: 12 dialogues, 48 turns" in table
+    assert cells(table, "tiny, GEN, MultiWOZ, 50% of the data")[3] == "3 + 1"
+    assert cells(table, "Shipped tracker")[0] == "1.00 (1.00 to 1.00)"
+    plot = data_dir / "models/baselines/gpt-negochat/sample-efficiency-fold012.png"
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+    put("gpt-negochat/data/0.json", {"turns": [{"role": "Employer", "output": []}]})
+    with pytest.raises(TrackingError, match="tested on other dialogues"):
+        evaluate("t5")
+
+
+def test_the_oracle_needs_no_training(negochat, data_dir, perfect_tracker):
+    assert cells(evaluate("oracle"), "Oracle-Tracker")[2] == "0.50 / 0.85"
+    with pytest.raises(TrackingError, match="Run `train agreement --baseline t5` first"):
+        evaluate("t5")
+
+
+def test_the_single_turn_experiment_trains_on_ten_dialogues(train, put, data_dir, monkeypatch):
+    monkeypatch.setattr(fitting, "_LEARNING_RATE", 0.02)
+    turns = [
+        {"role": "Employer", "input": "goodbye", "output": [{"Quit": True}]},
+        {"role": "Candidate", "input": "gladly", "output": [{"Accept": True}]},
+    ]
+    for number in range(24):
+        put(f"gpt-negochat/data/{number}.json", {"turns": turns})
+    train("--baseline single-turn --folds 0", epochs=20)
+    assert Run.load(only_run(data_dir / "models")).training_dialogues == 10
+    assert cells(evaluate("single-turn"), "tiny")[0] == "1.00 (1.00 to 1.00)"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--baseline t5 --fractions 0", "from 1 to 100"),
+        ("--baseline t5 --minutes 0", "above 0"),
+        ("--baseline single-turn --multiwoz", "goes with --baseline t5"),
+        ("--baseline t5 --multiwoz", "MultiWOZ2.4"),
+        ("--baseline t5 --model /no/such/folder", "Cannot load the model"),
+    ],
+)
+def test_bad_options_say_what_is_wrong(train, negochat, data_dir, flags, message):
+    with pytest.raises(TrackingError, match=message):
+        train(flags)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"id": 0}, "Give each its own"),
+        ({"scenario": SCENARIO.model_copy(update={"issues": SCENARIO.issues[:1]})}, "learns one scenario"),
+        ({"turns": [Turn(speaker="Tenant", text="hello")]}, 'needs "agreed"'),
+        ({"turns": [Turn(speaker="Tenant", text="hello", agreed={"Rent": 5})]}, "has no Rent of 5"),
+    ],
+)
+def test_unfit_dialogues_are_refused(train, tmp_path, change, message):
+    chats = [chat(0), chat(1).model_copy(update=change)]
+    (tmp_path / "own.jsonl").write_text("\n".join(json.dumps(d.model_dump()) for d in chats))
+    with pytest.raises(TrackingError, match=message):
+        train("--baseline t5", dialogues=[tmp_path / "own.jsonl"], output=tmp_path)
