@@ -8,9 +8,9 @@ from django.utils import timezone
 from negotiation.assist.frames import ALL_AIDS
 from negotiation.play import actions, presence
 from negotiation.play.models import Game, Participant
-from negotiation.rules.moves import MOVE
 from negotiation.rules.scenario import job_interview
 from negotiation.studies.models import DEMO, Enrolment, Study
+from negotiation.web.commands import carry_out, parse_command
 from negotiation.web.sweep import sweep
 
 _ids = itertools.count()
@@ -37,8 +37,8 @@ class Match:
 
     def do(self, role, type, command_id=None, **fields):
         """Returns the game's last seq."""
-        move = MOVE.validate_python({"type": type, **fields})
-        actions.submit(self.players[role], command_id or str(next(_ids)), move)
+        frame = {"type": type, "id": command_id or str(next(_ids)), **fields}
+        carry_out(self.players[role], *parse_command(frame))
         return self.game.last_seq
 
     def chat(self, count=6):

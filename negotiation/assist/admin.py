@@ -1,5 +1,6 @@
 """Games in the admin. This is the lowest app that knows both their events and their readings."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin
@@ -11,6 +12,8 @@ from negotiation.play.models import TURN_KINDS, Game
 from negotiation.rules import utility
 from negotiation.rules.preferences import DependentPreference, NumberPreference, Preference
 from negotiation.rules.scenario import Terms
+
+from .models import Correction
 
 
 @admin.register(Game)
@@ -62,7 +65,10 @@ class GameAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def transcript(self, game: Game) -> str:
         readings = {reading.seq: reading for reading in game.readings.all()}
-        rows: list[dict[str, Any]] = []
+        corrections = defaultdict(list)
+        for correction in Correction.objects.filter(seat__game=game).select_related("seat"):
+            corrections[correction.after_seq].append(correction)
+        rows: list[dict[str, Any]] = [{"corrections": corrections[0]}]
         for event in game.events.all():
             reading = readings.get(event.seq)
             rows.append(
@@ -72,6 +78,7 @@ class GameAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
                     "reading": reading,
                     "agreed": _terms(game, reading.agreed) if reading else "",
                     "unread": event.kind in TURN_KINDS and not reading,
+                    "corrections": corrections[event.seq],
                 }
             )
         return render_to_string("admin/game_transcript.html", {"rows": rows})

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, reduce
@@ -9,15 +10,16 @@ from operator import or_
 from typing import Any
 
 from django.db import DatabaseError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 import tracking
 from negotiation.play import news
 from negotiation.play.models import TURN_KINDS, Event
-from tracking.tracker import advance
+from tracking.errors import EncoderMissing
+from tracking.tracker import advance, has_board, without_board
 
-from . import dialogues
+from . import changes, dialogues
 from .frames import reading_frame
 from .models import Progress, Reading
 
@@ -32,11 +34,16 @@ class _Job:
     progress: Progress
     turns: list[Event]
     state: Any
+    changes: changes.Changes
 
 
 @cache
 def load_tracker() -> tracking.Tracker:
-    tracker = tracking.Tracker()
+    try:
+        tracker = tracking.Tracker()
+    except EncoderMissing as error:
+        logger.error("The agreement board is unavailable, and games go on without it. %s", error)
+        tracker = without_board()
     logger.info("Tracking with model %s.", tracker.version)
     return tracker
 
@@ -48,15 +55,17 @@ def unread_games() -> QuerySet[Progress]:
 
 def track_unread(tracker: tracking.Tracker) -> None:
     """Work until nothing is unread. Running games go before ended and imported ones."""
+    latest = Reading.objects.filter(game=OuterRef("pk")).order_by("-seq").values("changes")[:1]
     while True:
         games = unread_games().select_related("game").prefetch_related("game__seats")
+        games = games.annotate(changes=Subquery(latest))
         batch = list(games.order_by(F("game__ended_at").desc(nulls_first=True), "game")[:_BATCH_SIZE])
         if not batch:
             return
         _track(tracker, _jobs(batch, tracker.version))
 
 
-def _jobs(batch: list[Progress], version: str) -> list[_Job]:
+def _jobs(batch: list[Any], version: str) -> list[_Job]:
     """Another model's state means nothing to this one, so such a game is read again from its start."""
     spans = (
         Q(game=row.pk, seq__gt=row.seq if row.version == version else 0, seq__lte=row.game.last_seq)
@@ -65,7 +74,10 @@ def _jobs(batch: list[Progress], version: str) -> list[_Job]:
     turns = defaultdict(list)
     for event in Event.objects.filter(reduce(or_, spans), kind__in=TURN_KINDS):
         turns[event.game_id].append(event)
-    return [_Job(row, turns[row.pk], row.state if row.version == version else None) for row in batch]
+    return [
+        _Job(row, turns[row.pk], row.state if row.version == version else None, row.changes or {})
+        for row in batch
+    ]
 
 
 def _track(tracker: tracking.Tracker, jobs: list[_Job]) -> None:
@@ -76,7 +88,7 @@ def _track(tracker: tracking.Tracker, jobs: list[_Job]) -> None:
             for job, (readings, state) in sorted(
                 zip(jobs, results, strict=True), key=lambda pair: pair[0].progress.pk
             ):
-                _store(job, readings, state, tracker.version)
+                _store(job, readings, state, tracker)
     except DatabaseError:
         raise
     except Exception:
@@ -93,25 +105,51 @@ def _input(job: _Job) -> tuple[tracking.Scenario, list[tracking.Turn], Any]:
     return scenario, [tracking.Turn.model_validate(dialogues.turn(event)) for event in job.turns], job.state
 
 
-def _store(job: _Job, readings: list[tracking.Reading], state: Any, version: str) -> None:
+def _store(job: _Job, readings: list[tracking.Reading], state: Any, tracker: tracking.Tracker) -> None:
     before, game = job.progress, job.progress.game
     finished = bool(game.outcome)
     unchanged = Progress.objects.filter(pk=before.pk, seq=before.seq, version=before.version)
     if not unchanged.update(
         seq=game.last_seq,
-        version=version,
+        version=tracker.version,
         state=None if finished else state,
         finished=finished,
         retry_at=None,
     ):
         return  # Another worker was first.
-    rows = Reading.objects.bulk_create(
-        Reading(game=game, seq=event.seq, version=version, **reading.model_dump(mode="json"))
-        for event, reading in zip(job.turns, readings, strict=True)
-        if event.seq > before.seq
-    )
+    rows = Reading.objects.bulk_create(_new_rows(job, readings, tracker))
     if rows:
         seats = game.seats.all()
         news.publish_after_commit(
             [(seat.participant_id, reading_frame(seat, rows[-1])) for seat in seats if seat.participant_id]
+        )
+
+
+def _new_rows(job: _Job, readings: list[tracking.Reading], tracker: tracking.Tracker) -> Iterator[Reading]:
+    so_far = job.changes
+    for event, reading in zip(job.turns, readings, strict=True):
+        if event.seq <= job.progress.seq:
+            continue
+        if has_board(tracker):
+            so_far = changes.after(so_far, event, reading.agreed)
+        yield Reading(
+            game=job.progress.game,
+            seq=event.seq,
+            version=tracker.version,
+            has_board=has_board(tracker),
+            settled_by={
+                issue: [dialogues.seq_of(turn) for turn in turns]
+                for issue, turns in reading.settled_by.items()
+            },
+            put_forward=[
+                {
+                    "issue": offer.issue,
+                    "value": offer.value,
+                    "role": offer.speaker,
+                    "seq": dialogues.seq_of(offer.turn),
+                }
+                for offer in reading.put_forward
+            ],
+            changes=so_far,
+            **reading.model_dump(mode="json", include={"agreed", "breakdown", "warn", "disclosures"}),
         )

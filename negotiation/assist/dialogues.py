@@ -21,3 +21,8 @@ def turn(event: Event) -> dict[str, Any]:
     if event.kind == "propose":
         return {"speaker": event.role, "proposal": event.data["terms"]}
     return {"speaker": event.role, "reject": True}
+
+
+def seq_of(turn: int) -> int:
+    """Turns count from 0. Every event that is no turn ends the game, so none lies between two turns."""
+    return turn + 1

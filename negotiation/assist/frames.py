@@ -1,11 +1,18 @@
-"""What one seat is told of a reading."""
+"""What one seat is told of a reading, and of its own corrections."""
+
+from collections.abc import Iterable
 
 from negotiation.play.models import Seat
 from negotiation.play.news import Frame
 
-from .models import Reading
+from .changes import UNCHANGED
+from .models import Correction, Reading
 
-_FIELDS = {"board": ("agreed",), "risk": ("breakdown", "warn"), "disclosures": ("disclosures",)}
+_FIELDS = {
+    "board": ("has_board", "agreed", "settled_by", "put_forward", "overturned"),
+    "risk": ("breakdown", "warn"),
+    "disclosures": ("disclosures",),
+}
 ALL_AIDS = tuple(_FIELDS)
 
 
@@ -14,6 +21,16 @@ def reading_frame(seat: Seat, reading: Reading) -> Frame:
     return {"type": "reading", "seq": reading.seq, **shown}
 
 
-def latest_reading_frame(seat: Seat, up_to_seq: int) -> Frame | None:
-    reading = Reading.objects.filter(game=seat.game_id, seq__lte=up_to_seq).last()
-    return reading_frame(seat, reading) if reading else None
+def corrections_frame(corrections: Iterable[Correction], latest: Reading | None) -> Frame:
+    """A correction stands until a later turn changes its issue. A late reading of an earlier turn doesn't."""
+    changes = latest.changes if latest else {}
+    standing, overturned = {}, {}
+    for issue, correction in {correction.issue: correction for correction in corrections}.items():
+        if correction.undo:
+            continue
+        change = changes.get(issue, UNCHANGED)
+        if change["seq"] <= correction.after_seq:
+            standing[issue] = correction.value
+        elif change["message_seq"] <= correction.after_seq:
+            overturned[issue] = correction.value
+    return {"type": "corrections", "standing": standing, "overturned": overturned}

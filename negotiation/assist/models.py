@@ -2,7 +2,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from negotiation.play.models import Game
+from negotiation.play.models import Game, Seat
+from negotiation.rules.scenario import Terms
 
 
 class Progress(models.Model):
@@ -26,7 +27,11 @@ class Reading(models.Model):
     game = models.ForeignKey(Game, models.CASCADE, related_name="readings", db_index=False)
     seq = models.PositiveIntegerField(help_text="The turn's event.")
     version = models.CharField(max_length=100)
+    has_board = models.BooleanField(help_text="False if the encoder was missing: nothing was read as agreed.")
     agreed = models.JSONField()
+    settled_by = models.JSONField(help_text="For each agreed issue, the events that settled it.")
+    put_forward = models.JSONField()
+    changes = models.JSONField(help_text="For each issue that was ever agreed, its last change.")
     breakdown = models.FloatField()
     warn = models.BooleanField()
     disclosures = models.JSONField()
@@ -38,3 +43,27 @@ class Reading(models.Model):
 
     def __str__(self) -> str:
         return f"Reading of turn {self.seq}"
+
+    @property
+    def overturned(self) -> Terms:
+        changes = self.changes.items() if self.has_board else ()
+        return {issue: change["overturned"] for issue, change in changes if change["overturned"] is not None}
+
+
+class Correction(models.Model):
+    """What a player says that a row of their board should be. A later one on the issue replaces it."""
+
+    seat = models.ForeignKey(Seat, models.CASCADE, related_name="corrections", db_index=False)
+    command = models.TextField(help_text="The command's id as JSON, which can hold any string.")
+    after_seq = models.PositiveIntegerField(help_text="The game's last event at the time.")
+    issue = models.CharField(max_length=80)
+    value = models.JSONField(null=True, help_text="None for “not agreed”, and in an undo.")
+    undo = models.BooleanField(help_text="The player went back to the model's reading.")
+    time = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["seat", "command"], name="one_correction_a_command")]
+
+    def __str__(self) -> str:
+        return f"Correction of {self.issue}"

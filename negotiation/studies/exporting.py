@@ -35,7 +35,9 @@ def export(game_ids: list[int], format_name: str, path: Path) -> None:
 
 
 def _load(game_ids: list[int]) -> Iterator[Game]:
-    games = Game.objects.select_related("imported").prefetch_related("events", "seats__participant")
+    games = Game.objects.select_related("imported").prefetch_related(
+        "events", "seats__participant", "seats__corrections"
+    )
     for start in range(0, len(game_ids), _CHUNK):
         yield from games.filter(id__in=game_ids[start : start + _CHUNK]).order_by("id")
 
@@ -65,7 +67,22 @@ def _dialogue(game: Game) -> dict[str, Any]:
             for event in game.events.all()
             if event.kind in TURN_KINDS
         ],
+        "corrections": _corrections(game),
     }
+
+
+def _corrections(game: Game) -> list[dict[str, Any]]:
+    made = [correction for seat in game.seats.all() for correction in seat.corrections.all()]
+    return [
+        {
+            "role": correction.seat.role,
+            "issue": correction.issue,
+            **({"undo": True} if correction.undo else {"value": correction.value}),
+            "after_seq": correction.after_seq,
+            "time": correction.time.isoformat(),
+        }
+        for correction in sorted(made, key=lambda correction: correction.id)
+    ]
 
 
 FORMATS: dict[str, Callable[[Iterator[Game], TextIO], None]] = {

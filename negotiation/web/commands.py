@@ -1,12 +1,17 @@
-"""Reads the frames that a client sends."""
+"""Reads the frames that a client sends, and hands each command to its action."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
-from negotiation.rules.moves import MOVE, Move, Refusal
+from negotiation.assist import corrections
+from negotiation.assist.corrections import Correct
+from negotiation.play import actions
+from negotiation.rules.moves import Move, Refusal
 
+Command = Move | Correct
+_COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
 _MAX_ID_LENGTH = 64
 
 
@@ -20,17 +25,25 @@ def parse_frame(text: str | None) -> dict[str, Any]:
     return frame
 
 
-def parse_command(frame: dict[str, Any]) -> tuple[str, Move]:
+def parse_command(frame: dict[str, Any]) -> tuple[str, Command]:
     command_id = frame.get("id")
     if not isinstance(command_id, str) or not 1 <= len(command_id) <= _MAX_ID_LENGTH:
         raise Refusal("malformed", f"A command needs an id: a string of 1 to {_MAX_ID_LENGTH} characters.")
     try:
-        return command_id, MOVE.validate_python(frame)
+        return command_id, _COMMAND.validate_python(frame)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         if error["type"] == "value_error":
             raise Refusal("malformed", str(error["ctx"]["error"])) from invalid
         if len(error["loc"]) < 2:
-            message = "The type must be say, propose, accept, reject or walk_away."
+            message = "The type must be say, propose, accept, reject, walk_away or correct."
             raise Refusal("malformed", message) from invalid
         raise Refusal("malformed", f"{error['loc'][1]}: {error['msg']}.") from invalid
+
+
+def carry_out(participant_id: int, command_id: str, command: Command) -> None:
+    if isinstance(command, Correct):
+        corrections.correct(participant_id, command_id, command)
+    else:
+        corrections.check_id_is_free(participant_id, command_id)
+        actions.submit(participant_id, command_id, command)

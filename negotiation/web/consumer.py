@@ -1,4 +1,4 @@
-"""One player's socket. Commands go to `play`, and everything else comes from the feed."""
+"""One player's socket. Commands go to their actions, and everything else comes from the feed."""
 
 import asyncio
 import json
@@ -10,12 +10,12 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error as DatabaseError
 
-from negotiation.play import actions, news, presence
+from negotiation.play import news, presence
 from negotiation.play.models import Participant
 from negotiation.rules.moves import Refusal
 from negotiation.studies import lobby
 
-from .commands import parse_command, parse_frame
+from .commands import carry_out, parse_command, parse_frame
 from .feed import Feed, open_feeds
 
 logger = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ class PlayerConsumer(AsyncWebsocketConsumer):
             if frame.get("type") == "typing":
                 self._pass_on_typing(self._feed)
             else:
-                await database_sync_to_async(actions.submit)(self._feed.participant_id, *parse_command(frame))
+                await database_sync_to_async(carry_out)(self._feed.participant_id, *parse_command(frame))
         except Refusal as refusal:
             await self._answer(frame, "refused", reason=refusal.reason, message=refusal.message)
         except DatabaseError as error:

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from channels.db import database_sync_to_async
 
-from negotiation.play.news import Frame
+from negotiation.play.news import LOOK_AGAIN, Frame
 from negotiation.studies.models import Enrolment
 
 from .snapshots import Pulse, situation
@@ -30,6 +30,8 @@ class Feed:
         self._stage = ""
         self._seq: int | None = None
         self._reading_seq = 0
+        self._corrections: Frame | None = None
+        self._corrections_made = 0
         self._status_shown: object = None
         self._beat_at = time.monotonic()
 
@@ -45,14 +47,14 @@ class Feed:
     async def handle(self, item: Frame | Pulse) -> None:
         if isinstance(item, Pulse):
             await self._on_pulse(item)
-        elif self._is_ahead(item):
+        elif item == LOOK_AGAIN or self._is_ahead(item) or self._may_end_a_correction(item):
             await self.catch_up()
         else:
             await self._pass_on(item)
 
     async def catch_up(self) -> None:
         found = await database_sync_to_async(situation)(self.participant_id, self._seq)
-        self.partner_id = found.partner_id
+        self.partner_id, self._corrections_made = found.partner_id, found.corrections_made
         for frame in found.frames:
             await self._pass_on(frame)
 
@@ -63,16 +65,22 @@ class Feed:
             return bool(frame["seq"] > self._seq + 1)
         return bool(frame["type"] == "reading" and frame["seq"] > self._seq)
 
+    def _may_end_a_correction(self, frame: Frame) -> bool:
+        shown = self._corrections
+        return bool(frame["type"] == "reading" and shown and (shown["standing"] or shown["overturned"]))
+
     async def _pass_on(self, frame: Frame) -> None:
         match frame["type"]:
             case "snapshot":
                 self._stage, self._seq = Enrolment.Stage.SEATED, len(frame["events"])
                 self._reading_seq = frame["reading"]["seq"] if frame["reading"] else 0
-                self._status_shown = _gist(frame["status"])
+                self._corrections, self._status_shown = frame["corrections"], _gist(frame["status"])
             case "event" if frame["seq"] > (self._seq or 0):
                 self._seq = frame["seq"]
             case "reading" if frame["seq"] > self._reading_seq:
                 self._reading_seq = frame["seq"]
+            case "corrections" if frame != self._corrections:
+                self._corrections = frame
             case "waiting" | "unmatched" if frame.get("reason", "waiting") != self._stage:
                 self._stage = frame.get("reason", "waiting")
             case "typing":
@@ -83,7 +91,12 @@ class Feed:
 
     async def _on_pulse(self, pulse: Pulse) -> None:
         seen = self._seq or 0
-        if pulse.stage != self._stage or pulse.last_seq > seen or pulse.reading_seq > self._reading_seq:
+        if (
+            pulse.stage != self._stage
+            or pulse.last_seq > seen
+            or pulse.reading_seq > self._reading_seq
+            or pulse.corrections_made > self._corrections_made
+        ):
             await self.catch_up()
         elif pulse.last_seq < seen:
             return  # Taken before the last event, so its status may be out of date.

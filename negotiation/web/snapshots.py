@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.utils import timezone
 
-from negotiation.assist.frames import latest_reading_frame
-from negotiation.assist.models import Reading
+from negotiation.assist.frames import corrections_frame, reading_frame
+from negotiation.assist.models import Correction, Reading
 from negotiation.play.frames import event_frame, public_scenario, seconds_until, status_frame
 from negotiation.play.models import Game, Seat
 from negotiation.play.news import Frame
@@ -22,6 +22,7 @@ class Situation:
 
     frames: list[Frame] = field(default_factory=list)
     partner_id: int | None = None
+    corrections_made: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Pulse:
     last_seq: int = 0
     reading_seq: int = 0
     status: Frame | None = None
+    corrections_made: int = 0
 
 
 def situation(participant_id: int, after_seq: int | None) -> Situation:
@@ -45,9 +47,12 @@ def situation(participant_id: int, after_seq: int | None) -> Situation:
     seat, partner = sorted(seats, key=lambda seat: seat.participant_id != participant_id)
     unseen = game.events.filter(seq__gt=after_seq or 0, seq__lte=game.last_seq)
     events = [event_frame(game, seat, event) for event in unseen]
-    reading = latest_reading_frame(seat, game.last_seq)
+    latest = game.readings.filter(seq__lte=game.last_seq).last()
+    reading = reading_frame(seat, latest) if latest else None
+    made = list(seat.corrections.all())
+    corrections = corrections_frame(made, latest) if "board" in seat.aids else None
     if after_seq is not None:
-        return Situation([*events, reading] if reading else events, partner.participant_id)
+        return Situation([*events, *filter(None, [reading, corrections])], partner.participant_id, len(made))
     role = game.rules.role(seat.role)
     snapshot = {
         "type": "snapshot",
@@ -61,9 +66,10 @@ def situation(participant_id: int, after_seq: int | None) -> Situation:
         "preferences": seat.preferences,
         "events": events,
         "reading": reading,
+        "corrections": corrections,
         "status": status_frame(game, seats, seat.role, timezone.now()),
     }
-    return Situation([snapshot], partner.participant_id)
+    return Situation([snapshot], partner.participant_id, len(made))
 
 
 def _lobby_frame(enrolment: Enrolment) -> Frame:
@@ -75,7 +81,7 @@ def _lobby_frame(enrolment: Enrolment) -> Frame:
 
 
 def pulses(participant_ids: Collection[int]) -> dict[int, Pulse]:
-    """For all of a process's sockets, in three queries."""
+    """For all of a process's sockets, in four queries."""
     stages = Enrolment.objects.filter(pk__in=participant_ids).values_list("pk", "stage")
     found = {participant_id: Pulse(stage) for participant_id, stage in stages}
     own_games = Seat.objects.filter(participant__in=participant_ids).values("game")
@@ -88,12 +94,18 @@ def pulses(participant_ids: Collection[int]) -> dict[int, Pulse]:
         Seat.objects.filter(game__in=games).select_related("participant").defer("preferences", "aids")
     ):
         seats[seat.game_id].append(seat)
+    made = Correction.objects.filter(seat__participant__in=participant_ids).order_by()
+    corrections_made = dict(made.values_list("seat").annotate(Count("id")))
     now = timezone.now()
     for game in games:
         for seat in seats[game.id]:
             if seat.participant_id in found:
                 status = status_frame(game, seats[game.id], seat.role, now)
                 found[seat.participant_id] = Pulse(
-                    Enrolment.Stage.SEATED, game.last_seq, game.read or 0, status
+                    Enrolment.Stage.SEATED,
+                    game.last_seq,
+                    game.read or 0,
+                    status,
+                    corrections_made.get(seat.id, 0),
                 )
     return found

@@ -9,6 +9,7 @@ from negotiation.web.snapshots import situation
 from tests.games import Match
 from tests.players import TERMS
 from tracking import Dialogue
+from tracking.errors import EncoderMissing
 
 pytestmark = pytest.mark.django_db
 
@@ -97,7 +98,49 @@ def test_a_seat_is_sent_only_its_aids(tracker):
     agree_on_sydney(match)
     batches.track_unread(tracker)
     [snapshot] = situation(match.players["worker"], None).frames
-    assert snapshot["reading"] == {"type": "reading", "seq": 2, "agreed": {"Workplace": "Sydney"}}
+    assert snapshot["reading"] == {
+        "type": "reading",
+        "seq": 2,
+        "has_board": True,
+        "agreed": {"Workplace": "Sydney"},
+        "settled_by": {"Workplace": [1, 2]},
+        "put_forward": [],
+        "overturned": {},
+    }
+
+    match = Match(aids=["risk"])
+    agree_on_sydney(match)
+    batches.track_unread(tracker)
+    [snapshot] = situation(match.players["worker"], None).frames
+    assert (set(snapshot["reading"]), snapshot["corrections"]) == ({"type", "seq", "breakdown", "warn"}, None)
+
+
+def test_what_is_put_forward_names_its_role_and_its_event(tracker):
+    match = Match()
+    match.chat()
+    batches.track_unread(tracker)
+    seq = match.do("worker", "say", text="How about Sydney?")
+    batches.track_unread(tracker)
+    offer = {"issue": "Workplace", "value": "Sydney", "role": "worker", "seq": seq}
+    assert match.game.readings.last().put_forward == [offer]
+
+
+def test_without_the_encoder_games_are_read_and_the_board_is_unavailable(monkeypatch, caplog, admin_client):
+    def missing():
+        raise EncoderMissing("Set DEALTABLE_ENCODER to a folder.")
+
+    monkeypatch.setattr("tracking.Tracker", missing)
+    monkeypatch.setattr(batches.logger, "handlers", [caplog.handler])
+    match = Match()
+    agree_on_sydney(match)
+    batches.track_unread(batches.load_tracker.__wrapped__())
+
+    assert "Set DEALTABLE_ENCODER to a folder." in caplog.text
+    reading = situation(match.players["worker"], None).frames[0]["reading"]
+    assert (reading["seq"], reading["has_board"], reading["agreed"]) == (2, False, {})
+    assert 0 < reading["breakdown"] < 1
+    page = admin_client.get(f"/admin/play/game/{match.id}/change/").content.decode()
+    assert page.count("Board unavailable") == 2
 
 
 def test_the_admin_shows_a_transcript_as_text_with_its_readings(tracker, admin_client, client):

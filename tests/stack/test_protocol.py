@@ -18,6 +18,23 @@ def numbers_in(value):
     return {value} if isinstance(value, float) and value not in (0, 1) else set()
 
 
+def test_a_correction_reaches_the_players_other_tab_and_not_the_partner(urls):
+    first, second = pair(*urls)
+    other_tab = Player(urls[1], token=first.token)
+    assert other_tab.snapshot["corrections"]["standing"] == {}
+    assert first.send("correct", issue="Workplace", value="Mars")["reason"] == "bad_terms"
+    assert first.send("correct", issue="Workplace", value="Tokyo")["type"] == "ack"
+    for tab in (first, other_tab):
+        tab.expect("corrections", standing={"Workplace": "Tokyo"})
+
+    assert first.do("say", text="How about Sydney?")["seq"] == 1
+    second.do("say", text="ok")
+    for tab in (first, other_tab):
+        tab.expect("corrections", standing={})
+    second.expect("reading", seq=2)
+    assert not any(frame["type"] == "corrections" for frame in second.frames)
+
+
 def test_a_whole_game_is_played_tracked_and_exported(servers, urls, tmp_path):
     first, second = pair(*urls)
     assert {first.snapshot["role"], second.snapshot["role"]} == {"recruiter", "worker"}

@@ -123,6 +123,23 @@ def test_dialogues_hold_the_turns_and_nothing_private(export):
     assert not re.search("weight|brief|score", json.dumps(dialogue))
 
 
+def test_dialogues_hold_the_corrections_apart_from_the_turns(export):
+    match = Match()
+    match.do("worker", "correct", issue="Salary", value=35.0)
+    match.do("worker", "say", text="hello")
+    match.do("recruiter", "correct", issue="Workplace", value=None)
+    match.do("worker", "correct", issue="Salary", undo=True)
+    match.do("worker", "walk_away")
+    [dialogue] = export("dialogues")
+    assert [turn["seq"] for turn in dialogue["turns"]] == [1]
+    assert all(correction.pop("time") for correction in dialogue["corrections"])
+    assert dialogue["corrections"] == [
+        {"role": "worker", "issue": "Salary", "value": 35, "after_seq": 0},
+        {"role": "recruiter", "issue": "Workplace", "value": None, "after_seq": 1},
+        {"role": "worker", "issue": "Salary", "undo": True, "after_seq": 1},
+    ]
+
+
 def test_bot_games_are_exported_on_request_and_marked(export):
     match = Match(bot=True)
     match.do(*match.players, "walk_away")

@@ -33,6 +33,7 @@ def test_a_snapshot_and_the_later_frames_equal_a_fresh_snapshot(monkeypatch, dat
     feed = Feed(worker, send)
     async_to_sync(feed.catch_up)()
     for step in (match.chat, lambda: match.deal(TERMS)):
+        match.do("worker", "correct", issue="Salary", value=data.draw(st.integers(20, 22)))
         step()
         track_unread(load_tracker())
         own = [frame for participant, frame in published if participant == worker]
@@ -44,4 +45,5 @@ def test_a_snapshot_and_the_later_frames_equal_a_fresh_snapshot(monkeypatch, dat
     assert first["events"] + [frame for frame in later if frame["type"] == "event"] == fresh["events"]
     readings = [frame for frame in later if frame["type"] == "reading"]
     assert readings[-1] == fresh["reading"]
+    assert [frame for frame in later if frame["type"] == "corrections"][-1] == fresh["corrections"]
     assert [frame["seq"] for frame in readings] == sorted({frame["seq"] for frame in readings})

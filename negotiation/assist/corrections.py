@@ -1,0 +1,82 @@
+"""Corrections of a player's own board. They are no events: the partner and the tracker never see them."""
+
+import json
+from typing import Any, Literal, Self
+
+from django.db import transaction
+from pydantic import BaseModel, StrictBool, StrictStr, model_validator
+
+from negotiation.play import news
+from negotiation.play.models import Game, Seat
+from negotiation.rules.moves import Refusal
+from negotiation.rules.scenario import Scenario, Value, plain_number
+
+from .models import Correction
+
+MAX_CORRECTIONS = 100
+"""For each player in a game."""
+
+_ID_REUSED = ("id_reused", "You have used this id for a different command.")
+
+
+class Correct(BaseModel):
+    type: Literal["correct"] = "correct"
+    issue: StrictStr
+    value: Any = None
+    undo: StrictBool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.undo == ("value" in self.model_fields_set):
+            raise ValueError('A correction needs either a value, which is null for "not agreed", or undo.')
+        return self
+
+
+@transaction.atomic
+def correct(participant_id: int, command_id: str, wanted: Correct) -> None:
+    """Store a player's correction unless it is stored already, or raise a Refusal."""
+    game = Game.objects.select_for_update(of=["self"]).filter(seats__participant=participant_id).first()
+    if game is None:
+        raise Refusal("no_game", "You are not in a game yet.")
+    seat, command = game.seats.get(participant=participant_id), json.dumps(command_id)
+    if earlier := seat.corrections.filter(command=command).first():
+        if (earlier.issue, earlier.value, earlier.undo) != (wanted.issue, wanted.value, wanted.undo):
+            raise Refusal(*_ID_REUSED)
+        return
+    if game.events.filter(role=seat.role, command=command).exists():
+        raise Refusal(*_ID_REUSED)
+    if game.outcome:
+        raise Refusal("game_over", "The game has ended.")
+    if "board" not in seat.aids:
+        raise Refusal("no_board", "You have no board in this game.")
+    value = _checked_value(game.rules, wanted)
+    _check_cap(seat, wanted)
+    Correction.objects.create(
+        seat=seat, command=command, after_seq=game.last_seq, issue=wanted.issue, value=value, undo=wanted.undo
+    )
+    news.publish_after_commit([(participant_id, news.LOOK_AGAIN)])
+
+
+def check_id_is_free(participant_id: int, command_id: str) -> None:
+    """Refuse a move that bears the id of a correction."""
+    if Correction.objects.filter(seat__participant=participant_id, command=json.dumps(command_id)).exists():
+        raise Refusal(*_ID_REUSED)
+
+
+def _checked_value(scenario: Scenario, wanted: Correct) -> Value | None:
+    issue = next((issue for issue in scenario.issues if issue.name == wanted.issue), None)
+    if issue is None:
+        raise Refusal("bad_terms", f"This scenario has no issue called {wanted.issue[:80]!r}.")
+    if wanted.value is None:
+        return None
+    if not issue.allows(wanted.value):
+        raise Refusal("bad_terms", f"That is not an allowed value of {issue.name}.")
+    return wanted.value if isinstance(wanted.value, str) else plain_number(wanted.value)
+
+
+def _check_cap(seat: Seat, wanted: Correct) -> None:
+    """The cap never leaves a player stuck with a correction: each can still be undone."""
+    if seat.corrections.count() < MAX_CORRECTIONS:
+        return
+    if not (wanted.undo and (last := seat.corrections.filter(issue=wanted.issue).last()) and not last.undo):
+        raise Refusal("no_corrections_left", f"You can make {MAX_CORRECTIONS} corrections in a game.")
