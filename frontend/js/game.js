@@ -1,6 +1,6 @@
 // The game as this player knows it: the server's frames, and what follows from them. Nothing here draws.
 
-/** @import {Ending, GameEvent, Proposal, Reading, Snapshot, Status} from "./types.js" */
+/** @import {Corrections, Ending, GameEvent, Proposal, Reading, Snapshot, Status} from "./types.js" */
 
 import { Countdown } from "./countdown.js";
 import { Scoring } from "./scoring.js";
@@ -12,6 +12,8 @@ export class Game {
   events = [];
   /** @type {Reading | null} */
   reading = null;
+  /** @type {Corrections | null} */
+  corrections = null;
   /** @type {Status | null} */
   status = null;
   timeLeft = new Countdown();
@@ -36,6 +38,7 @@ export class Game {
   restore(snapshot) {
     this.events = snapshot.events;
     this.reading = snapshot.reading;
+    this.corrections = snapshot.corrections;
     if (snapshot.status) this.setStatus(snapshot.status);
   }
 

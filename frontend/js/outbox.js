@@ -1,7 +1,7 @@
 // The commands whose fate is not yet known. Each stays, across reloads, until its event or its refusal comes.
 
 /** @import {Connection} from "./connection.js" */
-/** @import {Command, Move} from "./types.js" */
+/** @import {Command, Correction, Move} from "./types.js" */
 
 import { recall, remember } from "./storage.js";
 
@@ -22,7 +22,7 @@ export class Outbox {
     this.#onAdd = onAdd;
   }
 
-  /** @param {Move} move */
+  /** @param {Move | Correction} move */
   add(move) {
     const command = { ...move, id: newId() };
     this.#keep([...this.commands, command]);
@@ -30,7 +30,7 @@ export class Outbox {
     this.#onAdd();
   }
 
-  /** @param {...Move["type"]} types */
+  /** @param {...Command["type"]} types */
   has(...types) {
     return this.commands.some((command) => types.includes(command.type));
   }
@@ -40,10 +40,12 @@ export class Outbox {
   }
 
   /**
-   * An acknowledged command is stored. If its event doesn't follow, a snapshot will hold it.
+   * An acknowledged command is stored. A correction has no event. If a move's doesn't follow, a snapshot
+   * will hold it.
    * @param {string} id
    */
-  expectEvent(id) {
+  acknowledged(id) {
+    if (this.#find(id)?.type === "correct") return void this.settle(id);
     setTimeout(() => {
       if (this.#connection.live && this.#find(id)) this.#connection.retry();
     }, EVENT_DUE_MS);

@@ -40,6 +40,9 @@ function onFrame(frame) {
     case "reading":
       seat?.game.setReading(frame);
       break;
+    case "corrections":
+      if (seat) seat.game.corrections = frame;
+      break;
     case "status":
       seat?.game.setStatus(frame);
       break;
@@ -47,7 +50,7 @@ function onFrame(frame) {
       seat?.screen.partnerTyped();
       break;
     case "ack":
-      outbox.expectEvent(frame.id);
+      outbox.acknowledged(frame.id);
       break;
     case "refused": {
       const command = outbox.settle(frame.id);

@@ -27,7 +27,8 @@
  *   | {type: "propose", terms: Terms}
  *   | {type: "accept" | "reject", proposal: number}
  *   | {type: "walk_away"}} Move
- * @typedef {Move & {id: string}} Command
+ * @typedef {{type: "correct", issue: string} & ({value: Value | null} | {undo: true})} Correction
+ * @typedef {(Move | Correction) & {id: string}} Command
  *
  * @typedef {"deal" | "walked_away" | "exhausted" | "timed_out" | "abandoned"} Outcome
  * @typedef {{type: "event", seq: number, role: string | null, command?: string}} Stored
@@ -41,7 +42,11 @@
  */
 
 /**
- * @typedef {{type: "reading", seq: number, agreed?: Terms, breakdown?: number, warn?: boolean}} Reading
+ * @typedef {{issue: string, value: Value, role: string, seq: number}} Offer
+ * @typedef {{type: "reading", seq: number, breakdown?: number, warn?: boolean, has_board?: boolean, agreed?: Terms,
+ *   settled_by?: Record<string, number[]>, put_forward?: Offer[], overturned?: Terms}} Reading
+ * @typedef {{type: "corrections", standing: Record<string, Value | null>,
+ *   overturned: Record<string, Value | null>}} Corrections
  * @typedef {{role: string, reason: "away" | "silent", seconds_left: number}} Warning
  * @typedef {{type: "status", seconds_left: number, partner_present: boolean, warning: Warning | null}} Status
  * @typedef {{type: "waiting", seconds_waited: number, seconds_left: number}} Waiting
@@ -58,9 +63,10 @@
  * @property {Preferences} preferences
  * @property {GameEvent[]} events
  * @property {Reading | null} reading
+ * @property {Corrections | null} corrections
  * @property {Status | null} status
  *
- * @typedef {Waiting | Unmatched | Snapshot | GameEvent | Reading | Status
+ * @typedef {Waiting | Unmatched | Snapshot | GameEvent | Reading | Corrections | Status
  *   | {type: "ack", id: string}
  *   | {type: "refused", id: string | null, message: string}
  *   | {type: "typing"}

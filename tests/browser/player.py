@@ -46,6 +46,15 @@ class Player:
             else:
                 self.page.get_by_role("spinbutton", name=issue).fill(str(value))
 
+    def row(self, issue: str) -> Locator:
+        return self.page.locator("#board-rows > div").filter(has=self.page.get_by_text(issue, exact=True))
+
+    def correct(self, issue: str, value: str) -> None:
+        self.button(f"Correct {issue}").click()
+        field = self.page.get_by_label("We agreed on")
+        field.fill(value) if field.get_attribute("type") == "number" else field.select_option(value)
+        self.button("Save").click()
+
     def tab_to(self, target: Locator) -> None:
         expect(target).to_be_visible()
         for _ in range(60):

@@ -42,7 +42,7 @@ def test_a_scenario_typed_into_the_admin_is_played_tracked_and_browsed(server, n
     ann.say("could you play swing for 1,200 euros?")
     expect(ben.messages).to_have_count(1)
     ben.say("yes, that works")
-    expect(ann.page.locator("#board")).to_contain_text("Jazz")
+    expect(ann.page.locator(".agreed .board-value").last).to_have_text("Jazz")
     ann.choose({"Fee": 1200, "Style": "Jazz"})
     ann.button("Propose").click()
     ben.button("Accept").click()

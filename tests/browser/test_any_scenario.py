@@ -44,6 +44,13 @@ def test_awkward_names_markup_decimals_and_chained_issues(server, new_player):
     ann.say(f"{MARKUP} {LONG * 5}")
     expect(ben.messages).to_have_text([f"{MARKUP} {LONG * 5}"])
 
+    ben.button("Overview").click()
+    for issue, value in (("__proto__", "__proto__"), (MARKUP, MARKUP), (LONG, "0.3")):
+        ben.correct(issue, value)
+    expect(ben.page.locator(".agreed .board-value")).to_have_text(["__proto__", MARKUP, f"0.3 {LONG}"])
+    ben.check_page()
+    ben.page.locator("#show-chat").click()
+
     ann.choose({"__proto__": "constructor", MARKUP: LONG, "場所": "القاهرة"})
     slider = ann.page.get_by_role("slider")
     for key in ("Home", *["ArrowRight"] * 6):

@@ -42,13 +42,13 @@ def test_two_people_talk_their_way_to_a_deal(server, new_player):
     expect(ann.page.locator("#risk-figure")).to_have_text(re.compile(r"\d+%"))
     risks = {ann.text("risk-figure")}
     ben.say("Yes, Sydney works for me.")
-    expect(ann.page.locator("#board .agreed")).to_have_text(["WorkplaceSydney"])
+    expect(ann.page.locator(".agreed .board-value")).to_have_text(["Sydney"])
     risks.add(ann.text("risk-figure"))
     ann.say("I want a salary of 45.")
     ben.say("No, I can't do that. How about a salary of 35?")
     ann.say("OK, 35 is fine.")
     ben.say("Great, thank you.")
-    expect(ben.page.locator("#board .agreed")).to_have_text(["Salary35 dollars an hour", "WorkplaceSydney"])
+    expect(ben.page.locator(".agreed .board-value")).to_have_text(["35 dollars an hour", "Sydney"])
     risks.add(ann.text("risk-figure"))
 
     ann.choose({"Salary": 99})

@@ -1,6 +1,8 @@
 // The aids that this seat has, and whether the model has kept up with the chat.
 
 /** @import {Game} from "../game.js" */
+/** @import {Outbox} from "../outbox.js" */
+/** @import {BoardActions} from "./board.js" */
 
 import { board } from "./board.js";
 import { risk } from "./risk.js";
@@ -8,11 +10,15 @@ import { risk } from "./risk.js";
 /** A turn is usually read well within this time, and saying so after every turn would flicker. */
 const GRACE_MS = 3_000;
 
-/** @param {Game} game */
-export function aids(game) {
+/**
+ * @param {Game} game
+ * @param {Outbox} outbox
+ * @param {BoardActions} actions
+ */
+export function aids(game, outbox, actions) {
   const views = Object.entries({ board, risk })
     .filter(([name]) => game.aids.includes(name))
-    .map(([, view]) => view(game));
+    .map(([, view]) => view(game, outbox, actions));
   /** @type {number | undefined} */
   let awaitedSeq;
   let timer = 0;

@@ -4,10 +4,12 @@
 /** @import {Outbox} from "../outbox.js" */
 /** @import {Terms} from "../types.js" */
 
+import { agreedTerms, differences } from "../agreement.js";
 import { announce } from "../announce.js";
 import { byId, onPress, setAvailable, setText } from "../dom.js";
 import { count, formatPoints } from "../format.js";
 import { recall, remember } from "../storage.js";
+import { differencesNotice } from "./differences.js";
 import { issueField } from "./issue-fields.js";
 
 /** The score is spoken once the player stops changing values. */
@@ -20,6 +22,7 @@ const SPEAK_AFTER_MS = 900;
 export function builder(game, outbox) {
   const { scoring, scenario } = game;
   const propose = byId("propose");
+  const notice = differencesNotice(byId("draft-differences"));
   let speakTimer = 0;
 
   const fields = scenario.issues.map((issue, index) =>
@@ -49,7 +52,8 @@ export function builder(game, outbox) {
     clearTimeout(speakTimer);
     speakTimer = setTimeout(() => {
       const score = scoring.score(terms);
-      announce(`In all ${formatPoints(score)} points, ${scoring.grade(score)}, ${scoring.pay(score)}.`);
+      const worth = `In all ${formatPoints(score)} points, ${scoring.grade(score)}, ${scoring.pay(score)}.`;
+      announce(`${worth} ${notice.words}`.trim());
     }, SPEAK_AFTER_MS);
   }
 
@@ -81,6 +85,9 @@ export function builder(game, outbox) {
     const why = obstacle();
     setAvailable(propose, !why);
     setText(byId("propose-hint"), why || advice());
+    const canPropose = game.proposalsLeft(game.role) > 0 && !game.messagesStillNeeded;
+    notice.show(canPropose ? differences(game, terms, "agreed") : []);
+    byId("draft-notice").hidden = !notice.words;
     const allowed = count(scenario.limits.proposals_per_player, "proposal");
     setText(byId("proposals-left"), `${game.proposalsLeft(game.role)} of ${allowed} left`);
   }
@@ -92,8 +99,20 @@ export function builder(game, outbox) {
     render();
   }
 
+  function loadAgreed() {
+    const agreed = agreedTerms(game);
+    load({ ...terms, ...agreed });
+    announce(`Copied ${count(Object.keys(agreed).length, "agreed value")} into your proposal.`);
+    speakScore();
+  }
+
   byId("issues").append(...fields.map((field) => field.node));
   load(recall("terms", terms));
   onPress(propose, () => outbox.add({ type: "propose", terms }));
-  return { render, load };
+  onPress(byId("use-agreed"), () => {
+    loadAgreed();
+    // Not to Propose, which a key held down would press.
+    byId("builder-heading").focus();
+  });
+  return { render, load, loadAgreed };
 }

@@ -42,7 +42,19 @@ export function gameScreen(game, outbox, sendTyping) {
     switcher.show("chat");
     byId("their-heading").focus();
   });
-  const views = [transcript(game, outbox), message, partner, draft, proposals, aids(game), clocks(game)];
+  const chat = transcript(game, outbox);
+  const overview = aids(game, outbox, {
+    showTurns(seqs) {
+      switcher.show("chat");
+      chat.pointOut(seqs);
+    },
+    copyAgreed() {
+      draft.loadAgreed();
+      switcher.show("terms");
+      byId("builder-heading").focus();
+    },
+  });
+  const views = [chat, message, partner, draft, proposals, overview, clocks(game)];
 
   const walkAway = byId("walk-away");
   onPress(walkAway, () => confirmNoDeal(game, "Walk away", () => outbox.add({ type: "walk_away" })));

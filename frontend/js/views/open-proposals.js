@@ -4,9 +4,12 @@
 /** @import {Outbox} from "../outbox.js" */
 /** @import {Proposal, Terms} from "../types.js" */
 
+import { differences } from "../agreement.js";
+import { announce } from "../announce.js";
 import { byId, onPress, setAvailable, setText, showText } from "../dom.js";
 import { formatPoints } from "../format.js";
 import { confirmNoDeal } from "./confirmation.js";
+import { differencesNotice } from "./differences.js";
 import { termsList } from "./terms.js";
 
 /** A proposal can't be answered at once, so a press meant for what was there before does nothing. */
@@ -21,6 +24,7 @@ export function openProposals(game, outbox, copyToBuilder) {
   const { scoring, scenario } = game;
   const card = byId("their-proposal");
   const terms = byId("their-terms");
+  const notice = differencesNotice(byId("their-differences"));
   /** @type {Proposal | null} */
   let theirs = null;
   /** @type {Proposal | null} */
@@ -77,9 +81,12 @@ export function openProposals(game, outbox, copyToBuilder) {
   function render() {
     const latestTheirs = game.openProposal(game.partnerRole);
     const latestOwn = game.openProposal(game.role);
-    if (latestTheirs?.seq !== theirs?.seq) showTheirs(latestTheirs);
+    const isNew = latestTheirs?.seq !== theirs?.seq;
+    if (isNew) showTheirs(latestTheirs);
     if (latestOwn?.seq !== own?.seq) showOwn(latestOwn);
     showText(byId("their-caution"), theirs ? caution(theirs) : "");
+    const changed = notice.show(theirs ? differences(game, theirs.terms, "promised") : []);
+    if ((changed || isNew) && notice.words) announce(`The proposal to you: ${notice.words}`);
     const answered = outbox.commands.some((command) => "proposal" in command && command.proposal === theirs?.seq);
     for (const id of ["accept", "reject"]) setAvailable(byId(id), !holdTimer && !answered);
   }

@@ -40,8 +40,10 @@ export function transcript(game, outbox) {
     lastTop = scroller.scrollTop;
   }
 
+  const isAtEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
+
   scroller.addEventListener("scroll", () => {
-    const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
+    const atEnd = isAtEnd();
     following = atEnd || (following && scroller.scrollTop >= lastTop);
     lastTop = scroller.scrollTop;
     if (atEnd) jump.hidden = true;
@@ -85,6 +87,7 @@ export function transcript(game, outbox) {
 
   /** @param {Command} command */
   function pendingEntry(command) {
+    if (command.type === "correct") return "";
     if (command.type !== "say") return element("li", { class: "note" }, PENDING[command.type]);
     return turn(true, bubble(command.text), element("span", { class: "hint" }, "Sending…"));
   }
@@ -103,12 +106,24 @@ export function transcript(game, outbox) {
         const label = states.get(proposal.seq);
         if (label) setText(label, game.stateOf(proposal));
       }
-      const justSent = outbox.commands.length > drawnCommands.length;
+      const justSent = outbox.commands.some((sent) => sent.type !== "correct" && !drawnCommands.includes(sent));
       pending.replaceChildren(...outbox.commands.map(pendingEntry));
       drawnSeq = game.lastSeq;
       drawnCommands = outbox.commands;
       if (following || justSent) follow();
       else if (fresh.length) jump.hidden = false;
+    },
+
+    /** @param {number[]} seqs the turns to highlight, of which the first is scrolled to and focused */
+    pointOut(seqs) {
+      for (const item of stored.querySelectorAll(".cited")) item.classList.remove("cited");
+      const items = seqs.map((seq) => byId(`event-${seq}`));
+      for (const item of items) item.classList.add("cited");
+      items[0].tabIndex = -1;
+      items[0].focus({ preventScroll: true });
+      scroller.scrollTop = items[0].offsetTop - NEAR_END_PX;
+      lastTop = scroller.scrollTop;
+      following = isAtEnd();
     },
   };
 }
