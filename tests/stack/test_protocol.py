@@ -35,6 +35,18 @@ def test_a_correction_reaches_the_players_other_tab_and_not_the_partner(urls):
     assert not any(frame["type"] == "corrections" for frame in second.frames)
 
 
+def test_a_server_without_the_encoder_plays_on_and_logs_why_once(server, tmp_path):
+    server.kill()
+    server.env["DEALTABLE_ENCODER"] = str(tmp_path / "missing")
+    first, second = pair(server.start().url)
+    for seq in (1, 2):
+        first.do("say", text="How about Sydney?")
+        reading = second.expect("reading", seq=seq)
+        assert (reading["has_board"], reading["agreed"]) == (False, {})
+    [line] = [line for line in server.log.read_text().splitlines() if "board is unavailable" in line]
+    assert "DEALTABLE_ENCODER" in line
+
+
 def test_a_whole_game_is_played_tracked_and_exported(servers, urls, tmp_path):
     first, second = pair(*urls)
     assert {first.snapshot["role"], second.snapshot["role"]} == {"recruiter", "worker"}
