@@ -21,7 +21,7 @@ def ended_game_ids(study: Study | None, include_bot_games: bool) -> list[int]:
     if study:
         games = games.filter(seats__participant__enrolment__study=study).distinct()
     if not include_bot_games:
-        games = games.exclude(kind=Game.Kind.BOT)
+        games = games.exclude(kind=Game.Kind.BOT).exclude(imported__bot=True)
     return list(games.order_by("id").values_list("id", flat=True))
 
 
@@ -60,7 +60,8 @@ def _dialogue(game: Game) -> dict[str, Any]:
         "id": game.uid,
         "outcome": Outcome.BREAKDOWN if broke_down else game.outcome,
         "ending": game.outcome,
-        "bot": game.kind == Game.Kind.BOT,
+        "ended_by": game.ended_by or None,
+        "bot": game.imported.bot if game.kind == Game.Kind.IMPORTED else game.kind == Game.Kind.BOT,
         "scenario": dialogues.vocabulary(game.rules),
         "turns": [
             {**dialogues.turn(event), "seq": event.seq, "time": event.time.isoformat()}

@@ -13,6 +13,6 @@ def store_games(games: list[ReadGame]) -> list[ReadGame]:
     stored = []
     for read in games:
         if not Game.objects.filter(uid=read.game.uid).exists():
-            ImportedGame.objects.create(game=store_past_game(read.game), source=read.source)
+            ImportedGame.objects.create(game=store_past_game(read.game), source=read.source, bot=read.bot)
             stored.append(read)
     return stored

@@ -64,6 +64,7 @@ class ImportedGame(models.Model):
     game = models.OneToOneField(Game, models.CASCADE, primary_key=True, related_name="imported")
     # Text, because Postgres would reorder the keys of JSON and respell its numbers.
     source = models.TextField(help_text="The game as its file had it, which is what is exported.")
+    bot = models.BooleanField(help_text="It was exported from a game against the bot.")
 
     def __str__(self) -> str:
         return str(self.game)

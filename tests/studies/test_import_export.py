@@ -148,6 +148,17 @@ def test_bot_games_are_exported_on_request_and_marked(export):
         assert [game["bot"] for game in export(format_name, "--include-bot-games")] == [True]
 
 
+def test_a_bot_game_is_still_one_after_an_import(export, load, record):
+    load([record | {"bot": True}])
+    assert export() == export("dialogues") == []
+    assert [game["bot"] for game in export("dialogues", "--include-bot-games")] == [True]
+
+
+def test_an_export_says_who_walked_away(export):
+    Match().do("worker", "walk_away")
+    assert [(game["ending"], game["ended_by"]) for game in export("dialogues")] == [("walked_away", "worker")]
+
+
 def test_an_export_can_be_of_one_study(export, load, record):
     load([record])
     match = Match()

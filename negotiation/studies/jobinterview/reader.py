@@ -29,6 +29,7 @@ class BadFile(Exception):
 class ReadGame:
     game: PastGame
     source: str
+    bot: bool
     warnings: list[str]
 
 
@@ -92,16 +93,18 @@ def _read_game(record: GameRecord, source: str) -> ReadGame:
 
     outcome = _OUTCOMES[record.status]
     accepted = [solution.body for solution in record.solutions if solution.accepted]
-    terms = (
-        accepted[-1] if accepted and outcome == Outcome.DEAL else None
-    )  # The last, as the authors take it.
+    # The last, as the authors take it.
+    terms = accepted[-1] if accepted and outcome == Outcome.DEAL else None
     warnings = sorted({w for solution in record.solutions for w in _oddities(scenario, solution.body)})
     if len(accepted) != (outcome == Outcome.DEAL):
         warnings.append(f"it is {record.status}, with {len(accepted)} accepted proposals")
     scores = {role: _score(scenario, own, outcome, terms) for role, own in preferences.items()}
     turns.sort(key=lambda turn: turn.time)
     return ReadGame(
-        PastGame(record.id, scenario, preferences, turns, outcome, terms, scores), source, warnings
+        PastGame(record.id, scenario, preferences, turns, outcome, terms, scores),
+        source,
+        record.bot,
+        warnings,
     )
 
 

@@ -81,3 +81,4 @@ class GameRecord(_Record):
     users: Annotated[list[UserRecord], Field(min_length=2, max_length=2)]
     comments: list[CommentRecord]
     solutions: list[SolutionRecord]
+    bot: bool = False

@@ -31,6 +31,7 @@ class Migration(migrations.Migration):
                     "source",
                     models.TextField(help_text="The game as its file had it, which is what is exported."),
                 ),
+                ("bot", models.BooleanField(help_text="It was exported from a game against the bot.")),
             ],
         ),
         migrations.CreateModel(
