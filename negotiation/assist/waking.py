@@ -7,6 +7,8 @@ import time
 from django.conf import settings
 from django.db import close_old_connections
 
+from tracking.errors import TrackingError
+
 from .batches import unread_games
 from .tasks import track
 
@@ -34,6 +36,11 @@ def _run() -> None:
             # A nudge can be lost with Redis or a worker, and imported games bring none.
             if woken or unread_games().exists():
                 _nudge()
+        except TrackingError as error:
+            logger.error(
+                "Games go on without tracking until this is put right and the server restarted: %s", error
+            )
+            return
         except Exception:
             logger.exception("Tracking is held up. Games go on without it.")
             time.sleep(_IDLE_INTERVAL)

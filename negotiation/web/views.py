@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -43,6 +44,7 @@ def play(request: HttpRequest, token: str) -> HttpResponse:
         "bot": enrolment.wants_bot,
         "entered": enrolment.stage != Enrolment.Stage.JOINED,
         "lobby_seconds": study.lobby_seconds,
+        "trying_out": not settings.DATABASE_URL,  # Real participants must not be told how to play themselves.
     }
     return render(request, "play.html", context)
 
