@@ -55,3 +55,12 @@ def _value(issue: Issue, text: str) -> Value | None:
     """The scenario's value for "90,000 USD" or "QA". "No agreement" has none."""
     place = place_of(issue, text if issue.options else "".join(filter(str.isdigit, text)))
     return None if place is None else value_at(issue, place)
+
+
+def read_originals() -> dict[str, list[str | None]]:
+    """By dialogue id, each turn's words before they were rephrased. None where they weren't."""
+    originals = {}
+    for path in locate("gpt-negochat/data/*.json", _SOURCE):
+        with blame(str(path)):
+            originals[path.stem] = [turn.get("original_utterance") for turn in read_json(path)["turns"]]
+    return originals

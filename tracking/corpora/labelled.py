@@ -18,11 +18,22 @@ class Labels:
     def dialogue(self, key: str, turns: list[Turn], outcome: str | None = None) -> Dialogue:
         """The dialogue, with the whole state on each turn if it is one of those labelled."""
         if key in self._changes:
-            agreed: dict[str, Value] = {}
-            for number, turn in enumerate(turns):
-                changed = agreed | self._changes[key].get(str(number), {})
-                turn.agreed = agreed = {issue: value for issue, value in changed.items() if value is not None}
+            turns = with_states(turns, self._changes[key])
         return Dialogue(id=key, scenario=self.scenario, turns=turns, outcome=outcome)
+
+
+def with_states(turns: list[Turn], changes: dict[str, dict[str, Any]]) -> list[Turn]:
+    """`changes` goes by the turn's number, and null in it withdraws an issue."""
+    agreed: dict[str, Value] = {}
+    for number, turn in enumerate(turns):
+        changed = agreed | changes.get(str(number), {})
+        turn.agreed = agreed = {issue: value for issue, value in changed.items() if value is not None}
+    return turns
+
+
+def written_scenarios() -> list[Dialogue]:
+    """Chats in many scenarios. An id is the scenario's name, a hyphen and a number."""
+    return [d for path in sorted(LABELS.glob("scenarios/*.jsonl")) for d in read_dialogues(path, labels=True)]
 
 
 def written_flat() -> list[Dialogue]:
