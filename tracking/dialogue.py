@@ -66,7 +66,9 @@ class Turn(BaseModel):
     proposal: dict[str, Value | None] | None = None
     reject: bool = False
     agreed: dict[str, Value] | None = None
-    """A label, for evaluation. The tracker never looks at it."""
+    """A label, for training and evaluation. The tracker never looks at it."""
+    offers: dict[str, Value] | None = None
+    """A label too: what the message puts forward without making it agreed."""
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
@@ -90,6 +92,15 @@ class Dialogue(BaseModel):
         return self
 
 
+class Offer(BaseModel):
+    """A value that one side has put forward, and that is not agreed."""
+
+    issue: str
+    value: Value
+    speaker: str
+    turn: int
+
+
 class Reading(BaseModel):
     """What the tracker makes of a dialogue up to and including one turn."""
 
@@ -97,6 +108,9 @@ class Reading(BaseModel):
     breakdown: float
     warn: bool
     disclosures: list[dict[str, Any]] = []
+    settled_by: dict[str, list[int]] = {}
+    """For each agreed issue, the turns that settled it. Turns are counted from 0."""
+    put_forward: list[Offer] = []
 
 
 def _check_distinct(kind: str, names: Iterable[str]) -> None:

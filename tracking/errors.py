@@ -3,3 +3,7 @@
 
 class TrackingError(ValueError):
     """A bad file, a missing corpus or a wrong setting."""
+
+
+class EncoderMissing(TrackingError):
+    """The encoder can't be loaded. The message says how to point at a local folder."""

@@ -1,7 +1,8 @@
 """Reads text, JSON and dialogue files, with errors that name the file, the place and the cause."""
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,10 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def read_json(path: Path) -> Any:
     return _parse(read_text(path), path, first_line=1)
+
+
+def digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def read_dialogues(path: Path, *, labels: bool) -> list[Dialogue]:
@@ -77,6 +82,7 @@ def _drop_labels(data: dict[str, Any]) -> None:
         for turn in data["turns"]:
             if isinstance(turn, dict):
                 turn.pop("agreed", None)
+                turn.pop("offers", None)
 
 
 def _describe(error: ValidationError) -> str:

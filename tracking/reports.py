@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from io import StringIO
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -13,26 +14,54 @@ from tracking.breakdown.metrics import CUTS
 from tracking.tracker import Tracker
 
 
-def _agreement_report(tracker: Tracker) -> str:
-    headings = ["Dialogues", "Part", "Count", "Turns", "Joint accuracy", "F1", "Empty: joint", "Empty: F1"]
+def agreement_report(own: Sequence[Path]) -> str:
+    corpora, tracker = agreement.held_out(own), Tracker()
+    headings = [
+        "Dialogues",
+        "Count",
+        "Turns",
+        "Joint accuracy",
+        "F1",
+        "Empty",
+        "Rules",
+        "Mentions",
+        "Candidates",
+    ]
     rows = [
         [
-            row.corpus,
-            row.part,
-            str(row.dialogues),
-            str(row.turns),
-            *map(_figure, row.tracker + row.always_empty),
+            _figure(cell) if isinstance(cell, float) else str(cell)
+            for cell in agreement.evaluate(tracker, *corpus)
         ]
-        for row in agreement.evaluate(tracker)
+        for corpus in corpora.items()
     ]
     note = (
-        "Joint accuracy is over turns, and F1 over (issue, value) pairs. Empty reports nothing.\n"
-        "The states are model-labelled, and the written chats model-written."
+        "Joint accuracy is over turns, and F1 over (issue, value) pairs, with 95% bootstrap intervals.\n"
+        "The last four are joint accuracies: of an empty board, of the rules alone, and of right decisions\n"
+        "on the values that the mention finder found, and on all the candidates that the model weighs."
     )
+    if not own:
+        note += "\nThese parts are held out. They are model-labelled, and the written ones model-written."
     return _render(tracker, headings, rows, note)
 
 
-def _breakdown_report(tracker: Tracker) -> str:
+def agreement_errors(own: Sequence[Path]) -> str:
+    corpora, tracker, lines = agreement.held_out(own), Tracker(), []
+    for error in (error for corpus in corpora.items() for error in agreement.errors(tracker, *corpus)):
+        turns = error.dialogue.turns[: error.turn + 1]
+        label, read = (
+            (state or {}).get(error.issue, "nothing") for state in (turns[-1].agreed, error.reading)
+        )
+        place = f"{error.corpus}, dialogue {error.dialogue.id}, turn {error.turn}"
+        lines.append(f"{place}: {error.issue} is labelled {label}, and read as {read}")
+        for turn in turns[-2:]:
+            lines.append(
+                f"    {turn.speaker}: {'rejects' if turn.reject else repr(turn.proposal or turn.text)}"
+            )
+    return "\n".join(lines) or "No errors."
+
+
+def breakdown_report() -> str:
+    tracker = Tracker()
     headings = ["Dialogues", *(f"AUC at {cut:.0%}" for cut in CUTS), "Breakdowns warned", "Deals warned"]
     rows = [
         [row.corpus, *map(_figure, row.aucs.values()), _share(row.breakdowns), _share(row.deals)]
@@ -40,9 +69,6 @@ def _breakdown_report(tracker: Tracker) -> str:
     ]
     note = "A warning counts if it comes before the last turn. The written endings are model-written."
     return _render(tracker, headings, rows, note)
-
-
-REPORTS = {"agreement": _agreement_report, "breakdown": _breakdown_report}
 
 
 def _figure(number: float | None) -> str:
@@ -58,5 +84,5 @@ def _render(tracker: Tracker, headings: Sequence[str], rows: Iterable[Sequence[s
     for row in rows:
         table.add_row(*row)
     output = StringIO()
-    Console(file=output, width=200, color_system=None).print(table)
+    Console(file=output, width=200, color_system=None, markup=False).print(table)
     return f"{output.getvalue().strip()}\n\n{note}\nTracker: {tracker.version}"

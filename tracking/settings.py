@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from tracking.errors import TrackingError
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
-BREAKDOWN_FILE = "breakdown.safetensors"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def models_folder() -> Path:
@@ -16,14 +16,30 @@ def models_folder() -> Path:
     return Path(os.environ.get("DEALTABLE_DATA_DIR") or user_data_path("dealtable")).expanduser() / "models"
 
 
-def breakdown_weights() -> Path:
-    retrained = models_folder() / BREAKDOWN_FILE
-    return retrained if retrained.exists() else SHIPPED_WEIGHTS / BREAKDOWN_FILE
+def weights_in(folder: Path, reader: str) -> Path:
+    return folder / f"{reader}.safetensors"
+
+
+def weights(reader: str) -> Path:
+    retrained = weights_in(models_folder(), reader)
+    return retrained if retrained.exists() else weights_in(SHIPPED_WEIGHTS, reader)
+
+
+def encoder_folder() -> Path | None:
+    return _folder("DEALTABLE_ENCODER")
+
+
+def t5_folder() -> Path | None:
+    return _folder("DEALTABLE_T5")
 
 
 def corpora_folder() -> Path | None:
-    folder = os.environ.get("DEALTABLE_CORPORA")
-    return Path(folder).expanduser() if folder else None
+    return _folder("DEALTABLE_CORPORA")
+
+
+def _folder(setting: str) -> Path | None:
+    folder = os.environ.get(setting)
+    return Path(folder).expanduser().absolute() if folder else None
 
 
 def device() -> str:

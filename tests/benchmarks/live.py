@@ -83,10 +83,10 @@ async def measure(stack, games, seconds):
     playing = asyncio.gather(
         *(play(pair, chats[n % len(chats)], seconds, random.Random(n)) for n, pair in enumerate(pairs))
     )
-    processes = [psutil.Process(server.process.pid) for server in stack.web]
-    memory = 0
+    processes = [psutil.Process(server.process.pid) for server in (*stack.web, stack.worker)]
+    memory = [0] * len(processes)
     while not playing.done():
-        memory = max(memory, *(process.memory_info().rss for process in processes))
+        memory = [max(most, p.memory_info().rss) for most, p in zip(memory, processes, strict=True)]
         await asyncio.sleep(0.5)
     return [delays for game in playing.result() for delays in game], memory
 
@@ -109,7 +109,8 @@ def main():
         ("Message to the partner, 95th percentile, ms", percentile(messages, 0.95), 100),
         ("Its reading, median, ms", percentile(readings, 0.5), None),
         ("Its reading, 95th percentile, ms", percentile(readings, 0.95), 1000),
-        ("Largest web process, MB", memory / 1e6, 250),
+        ("Largest web process, MB", max(memory[:-1]) / 1e6, 250),
+        ("The worker, MB", memory[-1] / 1e6, 1500),
     )
 
 

@@ -3,8 +3,7 @@
 import pytest
 
 from tests.tracking.scenarios import ABROAD, ALL, CAR, JOB, SUPPLY, WEDDING, dialogue, scenario
-from tracking.agreement.board import Board
-from tracking.agreement.reader import read_agreement
+from tracking.agreement.rules.reader import read_by_rules
 from tracking.values import bounds, value_at
 
 SYDNEY = {"Workplace": "Sydney"}
@@ -12,7 +11,7 @@ TERMS = {"Salary": 35, "Position": "Sales", "Weekly holiday": 4, "Workplace": "T
 
 
 def agreed(scenario, *moves):
-    return list(read_agreement(scenario, dialogue(scenario, *moves).turns, Board.empty(scenario)))[-1]
+    return read_by_rules(dialogue(scenario, *moves))[-1]
 
 
 def chat(scenario, script):
@@ -229,3 +228,25 @@ def test_proposed_values_that_are_not_allowed_are_ignored():
 def test_any_two_of_several_roles_can_agree():
     three = scenario(*JOB.model_dump()["issues"], roles=("a", "b", "c"))
     assert agreed(three, "a: Tokyo?", "b: Sydney?", "c: ok") == SYDNEY
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["np", "You're on!", "Gladly", "Happy with the city", "Sydney ok", "Naturally.", "that's spot on"],
+)
+def test_idioms_of_assent(reply):
+    assert chat(JOB, f"How about Sydney?|{reply}") == SYDNEY
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("How about Sydney?|ok, how long is the flight?", {}),
+        ("$40 in Sydney?|yes to everything but the pay", SYDNEY),
+        ("Last year I was on $40|ok", {}),
+        ("Sydney?|ok|Sydney has flooded. I have to pull Sydney", {}),
+        ("$40?|for $40 I would need Tokyo", {}),
+    ],
+)
+def test_words_that_only_look_like_agreement(script, expected):
+    assert chat(JOB, script) == expected

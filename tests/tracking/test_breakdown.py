@@ -27,7 +27,7 @@ def readings(tracker, *moves):
         ("Okay. Say 14 then. Would you go along?", "agree propose inquire"),
         ("I can\N{RIGHT SINGLE QUOTATION MARK}t stretch to 14", "disagree propose"),
         ("fine, but not today", "disagree"),
-        ("no problem", "agree"),
+        *((words, "agree") for words in ("no problem", "no probs", "no worries", "np", "k")),
         ("Would you take 12?", "inquire"),
         ("hello, ok, 12", "greet"),
         ("this nothingness is history", ""),
@@ -84,7 +84,8 @@ def test_the_warning_does_not_flicker():
         return "".join("!" if alarm.hear(risk, 0.5) else "." for risk in risks)
 
     assert warnings(0.9, 0.1, 0.9, 0.1) == "...."
-    assert warnings(0.6, 0.6, 0.45, 0.45, 0.1, 0.6, 0.1, 0.1) == ".!!!!!!."
+    assert warnings(0.6, 0.6, 0.45, 0.45, 0.3, 0.6, 0.3, 0.3) == ".!!!!!!."
+    assert warnings(0.6, 0.6, 0.1) == ".!."
 
 
 def test_scores_use_the_reading_at_each_cut_and_only_timely_warnings():

@@ -5,6 +5,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from tests.tracking.commands import rows, run
 from tests.tracking.scenarios import JOB, dialogue
 from tracking import Tracker
 
@@ -17,12 +18,6 @@ GAME = {
     ],
 }
 LINE = json.dumps(GAME, ensure_ascii=False)
-
-
-def run(*arguments):
-    output = StringIO()
-    call_command(*map(str, arguments), stdout=output, stderr=StringIO())
-    return output.getvalue()
 
 
 @pytest.fixture
@@ -43,7 +38,7 @@ def test_track_prints_a_line_a_dialogue(file):
     first, second = run("track", file(f"{LINE}\n{changed(id='g2', turns=[])}\n")).splitlines()
     assert '"agreed": {"Salary": 35, "Workplace": "Sydney"}' in first
     assert [list(turn) for turn in json.loads(first)["turns"]] == [
-        ["agreed", "breakdown", "warn", "disclosures"]
+        ["agreed", "breakdown", "warn", "disclosures", "settled_by", "put_forward"]
     ] * 2
     assert json.loads(second) == {"id": "g2", "turns": []}
 
@@ -136,13 +131,8 @@ def test_a_missing_extra_is_named(command, tiny_corpora, data_dir, monkeypatch):
         run(command, "breakdown")
 
 
-def test_evaluate_prints_a_row_for_each_set(tiny_corpora, data_dir):
-    def rows(reader):
-        table = [line.split("|")[1:-1] for line in run("evaluate", reader).splitlines() if "|" in line]
-        return {cells[0].strip(): [cell.strip() for cell in cells[1:]] for cells in table[2:]}
-
-    assert rows("agreement")["GPT-Negochat"][1:4] == ["1", "1", "1.000"]
-    breakdown = rows("breakdown")
+def test_evaluate_breakdown_prints_a_row_for_each_set(tiny_corpora, data_dir):
+    breakdown = rows(run("evaluate", "breakdown"))
     assert breakdown["Craigslist, test"][2] == "1.000"
     assert breakdown["JobInterview"] == ["-", "-", "-", "-", "0 of 1 (0%)"]
     assert "Written endings" in breakdown

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tracking.agreement.evaluation import score
+from tracking.agreement.metrics import score
 from tracking.corpora import craigslist, deal_or_no_deal, gpt_negochat, jobinterview
 from tracking.corpora.folder import LABELS
 from tracking.errors import TrackingError

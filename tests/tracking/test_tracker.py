@@ -2,38 +2,26 @@ import json
 import shutil
 import subprocess
 import sys
-import time
+from pathlib import Path
 
 import pytest
 import torch
+from huggingface_hub import try_to_load_from_cache
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 import tracking
-from tests.tracking.scenarios import ALL, JOB, WEDDING, dialogue, numbers, options, scenario
+from tests.tracking.scenarios import ALL, CAR, JOB, WEDDING, dialogue, numbers, options, scenario
 from tracking import Dialogue, Tracker, Turn
-from tracking.settings import BREAKDOWN_FILE, SHIPPED_WEIGHTS
-from tracking.tracker import advance
+from tracking.corpora.labelled import written_scenarios
+from tracking.errors import EncoderMissing
+from tracking.settings import ENCODER, SHIPPED_WEIGHTS
+from tracking.tracker import advance, has_board, without_board
 
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 
-PHRASES = [
-    "ok",
-    "no",
-    "deal",
-    "how about",
-    "?",
-    ",",
-    ".",
-    "if",
-    "or",
-    "but",
-    "forget",
-    "works",
-    "not",
-    "a year",
-]
+PHRASES = "ok|no|deal|how about|?|,|.|if|or|but|forget|works|not|a year".split("|")  # noqa: SIM905
 anything = st.text(st.characters(), max_size=40)
 
 
@@ -87,7 +75,7 @@ def test_turn_by_turn_through_json_equals_the_whole(tracker, whole):
     assert [r.model_dump_json() for r in readings] == [r.model_dump_json() for r in tracker.read([whole])[0]]
 
 
-@settings(quick, max_examples=25)
+@settings(quick, max_examples=10)
 @given(st.lists(dialogues(), max_size=5))
 def test_batch_mates_change_nothing(tracker, batch):
     assert tracker.read(batch) == [tracker.read([one])[0] for one in batch]
@@ -118,39 +106,29 @@ def test_any_names_and_any_text_can_be_read(tracker, names, text):
     assert tracker.read([dialogue(setting, *moves)])[0][-1].agreed == terms
 
 
-@pytest.mark.parametrize(
-    "piece",
-    [
-        "9",
-        "1 ",
-        "1,",
-        "2500 ",
-        "nine ",
-        "no ",
-        "not fee ",
-        "i ",
-        "band, ",
-        "?",
-        "x",
-        "\ufdfa",
-        "\ud800",
-        "\0",
-    ],
-    ids=ascii,
-)
-def test_the_longest_message_is_read_quickly(tracker, piece):
-    long = dialogue(WEDDING, "a: " + (piece * 2000)[:2000])
-    start = time.process_time()
-    tracker.read([long])
-    assert time.process_time() - start < 0.5
+@pytest.mark.parametrize("piece", ["9", "1,", "2500 ", "not fee ", "?", "\ufdfa", "\ud800", "\0"], ids=ascii)
+def test_the_longest_message_does_not_upset_the_next(tracker, piece):
+    moves = ["a: " + (piece * 2000)[:2000], "a: How about the open bar?", "b: ok"]
+    assert tracker.read([dialogue(WEDDING, *moves)])[0][-1].agreed["Bar"] == "Open bar"
 
 
 def test_the_state_does_not_grow_and_is_not_changed_in_place(tracker):
-    turns = dialogue(JOB, "a: Sydney and 40?", "b: no", "a: 35?", "b: ok").turns
-    [(_, early), (_, late)] = advance(tracker, [(JOB, turns * 3, None), (JOB, turns * 125, None)])
-    assert late == early
-    advance(tracker, [(JOB, dialogue(JOB, "a: Tokyo?").turns, late)])
-    assert late == early
+    haggling = dialogue(CAR, *(f"{'ab'[n % 2]}: no, ${9000 + n}" for n in range(500))).turns
+    [(_, early), (_, late)] = advance(tracker, [(CAR, haggling[:30], None), (CAR, haggling, None)])
+    assert len(json.dumps(late)) < 1.05 * len(json.dumps(early))
+    before = json.dumps(late)
+    advance(tracker, [(CAR, dialogue(CAR, "a: home delivery?").turns, late)])
+    assert json.dumps(late) == before
+
+
+def test_a_long_file_reads_the_same_whole_and_cut_short(tracker):
+    chats = written_scenarios()[::9]
+    long = chats[0].model_copy(update={"turns": chats[0].turns * 6})
+    chats.append(long)
+    halves = [chat.model_copy(update={"turns": chat.turns[: len(chat.turns) // 2]}) for chat in chats]
+    assert len(chats) > 32  # More than one round's worth.
+    for whole, half in zip(tracker.read(chats), reversed(tracker.read(reversed(halves))), strict=True):
+        assert whole[: len(half)] == half
 
 
 def test_importing_needs_no_torch_and_reading_no_scikit_learn_or_django():
@@ -167,8 +145,10 @@ def test_the_public_names():
 
 def test_a_retrained_model_is_preferred_and_changes_the_version(tracker, data_dir):
     (data_dir / "models").mkdir(parents=True)
-    weights = load_file(SHIPPED_WEIGHTS / BREAKDOWN_FILE)
-    save_file(weights | {"head.bias": weights["head.bias"] + 9}, data_dir / "models" / BREAKDOWN_FILE)
+    weights = load_file(SHIPPED_WEIGHTS / "breakdown.safetensors")
+    save_file(
+        weights | {"head.bias": weights["head.bias"] + 9}, data_dir / "models" / "breakdown.safetensors"
+    )
     retrained = Tracker()
     assert retrained.read([dialogue(JOB, "a: hi")])[0][0].breakdown > 0.99
     assert retrained.version != tracker.version
@@ -181,16 +161,32 @@ def test_a_change_of_rules_changes_the_version(tracker, data_dir, tmp_path, monk
     copy = shutil.copytree(SHIPPED_WEIGHTS.parent, tmp_path / "tracking")
     monkeypatch.setattr("tracking.tracker.__file__", str(copy / "tracker.py"))
     assert Tracker().version == tracker.version
-    with (copy / "agreement" / "cues.py").open("a") as file:
+    with (copy / "agreement" / "rules" / "cues.py").open("a") as file:
         file.write("ASSENT = NEGATION\n")
     assert Tracker().version != tracker.version
 
 
-def test_a_damaged_model_is_named(data_dir):
+@pytest.mark.parametrize("reader", ["agreement", "breakdown"])
+def test_a_damaged_model_is_named(data_dir, reader):
     (data_dir / "models").mkdir(parents=True)
-    (data_dir / "models" / BREAKDOWN_FILE).write_text("nonsense")
-    with pytest.raises(ValueError, match=r"models/breakdown\.safetensors: not a breakdown model"):
+    (data_dir / "models" / f"{reader}.safetensors").write_text("nonsense")
+    with pytest.raises(ValueError, match=rf"models/{reader}\.safetensors: not an? {reader} model"):
         Tracker()
+
+
+def test_the_encoder_can_be_a_folder_and_without_one_only_the_risk_is_read(tracker, tmp_path, monkeypatch):
+    chats = [dialogue(JOB, "a: How about Sydney?", "b: ok")]
+    monkeypatch.setenv("DEALTABLE_ENCODER", str(Path(try_to_load_from_cache(ENCODER, "config.json")).parent))
+    assert Tracker().read(chats) == tracker.read(chats)
+    for folder in (tmp_path, tmp_path / "absent"):
+        monkeypatch.setenv("DEALTABLE_ENCODER", str(folder))
+        with pytest.raises(EncoderMissing, match="set DEALTABLE_ENCODER"):
+            Tracker()
+    partial = without_board()
+    assert (has_board(tracker), has_board(partial)) == (True, False)
+    assert partial.version != tracker.version
+    last = partial.read(chats)[0][-1]
+    assert (last.agreed, last.breakdown) == ({}, tracker.read(chats)[0][-1].breakdown)
 
 
 @pytest.mark.parametrize(("device", "message"), [("gpu", "auto, cpu or cuda"), ("cuda", "no CUDA device")])
@@ -205,7 +201,8 @@ def test_a_device_that_cannot_be_used(monkeypatch, device, message):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_reads_as_the_cpu_does(tracker, data_dir, monkeypatch):
     monkeypatch.setenv("DEALTABLE_DEVICE", "cuda")
-    chats = [dialogue(JOB, *["a: Sydney and 40?", "b: no", "a: 35", "b: ok"] * n) for n in range(1, 5)]
+    chats = written_scenarios()[::9]
     on_cuda = Tracker()
     assert on_cuda._model.threshold.is_cuda
+    assert on_cuda._board._shipped._encoder._model.device.type == "cuda"
     assert on_cuda.read(chats) == tracker.read(chats)

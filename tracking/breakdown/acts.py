@@ -17,7 +17,7 @@ WINDOW_TURNS = 6
 
 _PAPER: dict[Act, str] = {
     "greet": "hi|hello|yo|hey|hiya|howdy|how are you|good (?:day|afternoon|morning)",
-    "disagree": "isn'?t|worse|bad|sorry|no(?! problem)|not|nothing|don'?t|can'?t|cannot|afraid"
+    "disagree": "isn'?t|worse|bad|sorry|no(?! prob| worries)|not|nothing|don'?t|can'?t|cannot|afraid"
     "|a lot (?:lower|higher)|too (?:much|high|low)",
     "agree": "ok|okay|no problem|yes|great|perfect|thanks|gracias|thx|thank you|pleasure|fine|deal|cool"
     "|that works|(?:that|it) will work|(?:sounds|very|looks) good|i can do",
@@ -28,7 +28,7 @@ _PAPER: dict[Act, str] = {
 # Everyday assents and refusals that the paper's table misses. Without them a live risk ignores them.
 _ADDED: dict[Act, str] = {
     "disagree": "|won'?t|doesn'?t|nope|unacceptable",
-    "agree": "|works for me|agreed|i agree|i accept|sure|alright|yeah|yep",
+    "agree": "|works for me|agreed|i agree|i accept|sure|alright|yeah|yep|yea|yup|k+|np|no probs?|no worries",
 }
 _SIGNS: dict[Act, str] = {"propose": r"|\d", "inquire": r"|\?"}
 _PATTERNS = {

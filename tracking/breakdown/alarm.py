@@ -4,6 +4,8 @@ from pydantic import BaseModel
 
 _TURNS_TO_SWITCH = 2
 _RELEASE = 0.75
+_LOW = 0.25
+"""The pages call a risk under this low, so no warning may stand beside it."""
 
 
 class Alarm(BaseModel):
@@ -15,6 +17,6 @@ class Alarm(BaseModel):
     def hear(self, risk: float, threshold: float) -> bool:
         contrary = risk < threshold * _RELEASE if self.on else risk >= threshold
         self.streak = self.streak + 1 if contrary else 0
-        if self.streak == _TURNS_TO_SWITCH:
+        if self.streak == _TURNS_TO_SWITCH or (self.on and contrary and risk < _LOW):
             self.on, self.streak = not self.on, 0
         return self.on

@@ -60,7 +60,7 @@ def load(path: Path, device: str) -> ActGRU:
     except (OSError, SafetensorError, RuntimeError) as error:
         raise TrackingError(
             f"{path}: not a breakdown model that this version can read; "
-            "run `train breakdown` again, or delete a retrained file to use the shipped one"
+            "run `train breakdown` again, or `train breakdown --use-shipped`"
         ) from error
     # In double precision, the batch's shape and the device leave the rounded risk as it is.
     return model.to(device, torch.float64).eval()

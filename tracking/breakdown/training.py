@@ -1,10 +1,8 @@
 """Trains the act GRU on every prefix, then calibrates it and picks its threshold on validation."""
 
 import copy
-import json
 import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -12,7 +10,6 @@ from safetensors.torch import save
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from tracking import settings
 from tracking.breakdown.alarm import Alarm
 from tracking.breakdown.data import CREDITS, broke_down, part_of, read_corpora
 from tracking.breakdown.metrics import aucs_at_cuts
@@ -21,6 +18,7 @@ from tracking.breakdown.prefixes import Prefixes, prefixes_of, windows_of, with_
 from tracking.dialogue import Dialogue
 from tracking.errors import TrackingError
 from tracking.extras import scikit_learn
+from tracking.saving import save_model, saving
 
 _BATCH = 256
 _PROBES = 32
@@ -31,7 +29,7 @@ _FALSE_ALARMS = 0.05
 """The share of validation deals that may get a warning."""
 
 
-def train(output: Path, report: Callable[[str], None], *, epochs: int = 40, seed: int = 0) -> Path:
+def train(output: Path, report: Callable[[str], None], *, epochs: int, seed: int) -> Path:
     """Saves the weights and their card in the folder `output`, and returns the weights' path."""
     scikit_learn()
     corpora = read_corpora()
@@ -40,8 +38,8 @@ def train(output: Path, report: Callable[[str], None], *, epochs: int = 40, seed
     for name, part in (("training", training), ("validation", validation)):
         if len({broke_down(dialogue) for dialogue in part}) < 2:
             raise TrackingError(f"too few dialogues: the {name} part needs both deals and breakdowns")
-    with _saving(output):  # fail now, not after the training
-        output.mkdir(parents=True, exist_ok=True)
+    with saving(output):
+        pass
 
     report(f"Training on {len(training)} dialogues, validating on {len(validation)}")
     torch.set_num_threads(1)  # as fast as any for so small a model, and repeatable
@@ -58,13 +56,7 @@ def train(output: Path, report: Callable[[str], None], *, epochs: int = 40, seed
         "threshold": round(float(model.threshold), 4),
         "corpora": {name: _describe(model, name, dialogues) for name, dialogues in corpora.items()},
     }
-    weights = output / settings.BREAKDOWN_FILE
-    with _saving(output):
-        draft = weights.with_suffix(".part")  # a server that starts meanwhile must not read half a file
-        draft.write_bytes(save(model.state_dict()))
-        draft.replace(weights)
-        weights.with_suffix(".json").write_text(json.dumps(card, indent=2) + "\n")
-    return weights
+    return save_model(output, "breakdown", save(model.state_dict()), card)
 
 
 def _logits(model: ActGRU, prefixes: Prefixes) -> Tensor:
@@ -138,11 +130,3 @@ def _describe(model: ActGRU, name: str, dialogues: Sequence[Dialogue]) -> dict[s
         },
         "test AUC": {f"{cut:.0%}": auc and round(auc, 3) for cut, auc in aucs.items()},
     }
-
-
-@contextmanager
-def _saving(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise TrackingError(f"{folder}: cannot save the model there ({error.strerror})") from error

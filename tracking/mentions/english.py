@@ -44,6 +44,8 @@ COMMON = FUNCTION_WORDS | words("""
 """)
 """Words of everyday bargaining. One of these is never a typo, and names an option only with support."""
 
+MONTHS = words("january february march april may june july august september october november december")
+
 _SAME = {
     word: group[0]
     for group in map(
@@ -55,22 +57,43 @@ _SAME = {
             "annual annually yearly",
             "1 one single first",
             "and & +",
-            "dollar dollars $ usd buck bucks",
+            "dollar dollars $ usd cad aud nzd buck bucks",
             "euro euros € eur",
             "pound pounds £ gbp quid",
             "yen ¥ jpy",
             "rupee rupees ₹ inr",
+            "franc francs chf",
+            "cent cents pence penny",
             "percent % pct",
+            "metre meter m",
+            "centimetre centimeter cm",
+            "kilometre kilometer km kms",
+            "kilogram kilo kg kgs",
+            "tonne ton",
+            "litre liter",
+            "foot feet ft",
+            "decibel db",
+            "evening",
+            "evenly",
+            "hourly",
+            "daily",
+            "nightly",
+            "weekly",
+            "monthly",
+            "monday mon",
+            "tuesday tue tues",
+            "wednesday wed weds",
+            "thursday thu thur thurs",
+            "friday fri",
+            "saturday sat",
+            "sunday sun",
             "minute minutes min mins",
             "hour hours hr hrs h",
             "day days",
             "week weeks wk wks",
             "month months mo mos mth mths",
             "year years yr yrs annum",
-            *(
-                f"{name} {name[:3]}"
-                for name in ["january", "february", "april", "august", "october", "november", "december"]
-            ),
+            *(f"{name} {name[:3]}" for name in MONTHS if name not in ("may", "september")),
             "september sep sept",
         ],
     )
@@ -91,11 +114,20 @@ def stem(word: str) -> str:
         return word
     if word.endswith("ies") and len(word) > _SHORTEST_STEM:
         word = word[:-3] + "y"
+    elif word.endswith(("xes", "ches", "shes", "sses")):
+        word = word[:-2]
     elif word.endswith("s") and not word.endswith("ss") and len(word) > 3:
         word = word[:-1]
-    if word in COMMON:  # "I can manage" is not about a manager
-        return word
+    if word in COMMON or word in _SAME:  # "I can manage" is not about a manager
+        return _SAME.get(word, word)
+    if len(word) == 6 and word.endswith("ing") and word[2] in "wxy":  # "mowing"
+        return word[:3]
+    whole = word
     for _ in range(3):
         suffix = next((s for s in _SUFFIXES if word.endswith(s) and len(word) - len(s) >= _SHORTEST_STEM), "")
         word = word.removesuffix(suffix)
+    if word != whole and word[-1] == word[-2] and word[-1] not in "lsfz":  # "shipping"
+        return word[:-1]
+    if word != whole and word[-1] == "s" != word[-2]:  # "bonuses", since "bonus" loses its s
+        return word[:-1]
     return word

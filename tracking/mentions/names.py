@@ -42,7 +42,7 @@ def find_names(vocabulary: Vocabulary, tokens: Sequence[str], topic: Collection[
             mentions.append(Mention(match.start, match.end, sense.issue, kind, sense.place))
             if kind == "issue":
                 topic.add(sense.issue)
-    return list(_read_presence(vocabulary, mentions, tokens))
+    return mentions
 
 
 def _longest_matches(vocabulary: Vocabulary, tokens: Sequence[str]) -> Iterator[_Match]:
@@ -91,7 +91,9 @@ def _supported(
         offered = after in _SUBJECT_OF or (as_a_noun and before in _BEFORE_A_NOUN)
         return (offered and (gap is not None or sense.issue in topic)) or (gap == 0 and as_a_noun)
     if gap is not None:
-        return (as_a_noun or gap == 0) and not (word == "any" and gap == 0 and after != "for")
+        return (as_a_noun or gap == 0 or (gap == 1 and before == "is")) and not (
+            word == "any" and gap == 0 and after != "for"
+        )
     if sense.issue in topic:
         return as_a_noun and (before in _BEFORE_A_NOUN or before in _OPENERS)
     return not sense.partial and (after == "works" or (as_a_noun and before in ("about", "in", "prefer")))
@@ -118,33 +120,3 @@ def _choose(senses: list[Sense], gaps: dict[int, int], topic: Collection[int]) -
     senses = [sense for sense in senses if sense.issue in issues]
     values = [sense for sense in senses if sense.place is not None]
     return values[0] if len({sense.place for sense in values}) == 1 else Sense(senses[0].issue, None)
-
-
-def _read_presence(
-    vocabulary: Vocabulary, mentions: list[Mention], tokens: Sequence[str]
-) -> Iterator[Mention]:
-    """Reads "no parking" as that issue's none, and the bare subject of a yes-or-no issue as a thing."""
-    previous_end = 0
-    for index, mention in enumerate(mentions):
-        issue, start = mention.issue, mention.start
-        before = tokens[max(previous_end, start - 2) : start]
-        denial = 1 if before[-1:] in (["no"], ["without"]) else 0
-        if len(before) == 2 and before[0] == "without" and before[1] in ("a", "an", "the", "any"):
-            denial = 2
-        beside = mentions[max(0, index - 1) : index + 2]
-        values = [
-            m for m in beside if (m.issue, m.kind) == (issue, "value") and abs(m.start - start) <= _REACH
-        ]
-        is_yes = issue in vocabulary.yeses and mention.place == vocabulary.yeses[issue]
-        is_subject = mention.kind == "issue" or (is_yes and tokens[start] != "yes")
-        if denial and issue in vocabulary.nones and is_subject:
-            yield Mention(start - denial, mention.end, issue, "value", vocabulary.nones[issue])
-        elif issue not in vocabulary.yeses or not is_subject:
-            yield mention
-        elif any(mention.place != other.place for other in values) and (
-            not is_yes or tokens[start - 1] == "for"
-        ):
-            yield Mention(start, mention.end, issue, "issue")  # it only labels the value beside it
-        else:
-            yield Mention(start, mention.end, issue, "thing", vocabulary.yeses[issue])
-        previous_end = mention.end

@@ -1,17 +1,18 @@
 """What a numeric issue measures, and how a number in other units converts to it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from tracking.dialogue import Issue
-from tracking.mentions.english import FUNCTION_WORDS, stem, words
-from tracking.mentions.tokens import is_number, tokenize
-from tracking.values import place_of
+from tracking.mentions.english import words
+from tracking.values import bounds, place_of
 
-CURRENCIES = words("dollar euro pound yen rupee")
+CURRENCIES = words("dollar euro pound yen rupee franc")
 PERIODS = words("minute hour day week month year")
-UNITS = CURRENCIES | PERIODS | {"percent"}
+_MEASURES = words("percent cent metre centimetre kilometre kilogram tonne litre foot decibel")
+UNITS = CURRENCIES | PERIODS | _MEASURES
+RATES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "yearly": "year"}
+RATES |= {"annual": "year", "nightly": "night"}
 PER = words("a an per / each every")
 
 _RATIOS = {
@@ -22,9 +23,12 @@ _RATIOS = {
     ("month", "week"): 4,
     ("year", "week"): 52,
     ("year", "month"): 12,
+    ("metre", "centimetre"): 100,
+    ("kilometre", "metre"): 1000,
+    ("tonne", "kilogram"): 1000,
 }
-_MULTIPLES = {1000: words("k thousand thousands 1000"), 10**6: words("million millions 1000000")}
-_TIME_OFF = frozenset(map(stem, words("off holiday vacation leave rest")))
+_MONEY_UNITS = dict.fromkeys(CURRENCIES, Fraction(1)) | {"cent": Fraction(1, 100), "metre": Fraction(10**6)}
+"""The "m" of "3m" is a million, in a sum of money."""
 
 
 def convert(number: Fraction, unit: str | None, to: str | None) -> Fraction | None:
@@ -52,6 +56,11 @@ class Scale:
     numbered_options: tuple[Fraction | None, ...] = ()
     counts_days_off: bool = False
     """Whether this counts the free days of a week, so that "work 5 days" means 2."""
+    is_money: bool = False
+    counts: frozenset[str] = frozenset()
+    """The stems of the things that it counts, if it is no measure."""
+    hints: frozenset[str] = frozenset()
+    """The stems of words that suggest this issue beside a number, without naming it."""
 
     def place(self, number: Fraction) -> int | None:
         if self.issue.options:
@@ -59,40 +68,29 @@ class Scale:
         place = place_of(self.issue, number)
         return place_of(self.issue, number / self.multiple) if place is None else place
 
+    def measure(self, number: Fraction, unit: str | None) -> tuple[Fraction, int] | None:
+        """The number in this scale's unit and how well its own unit fits, or None if it cannot."""
+        if unit is None:
+            return number, 0
+        if unit == self.unit or unit in self.counts:
+            return number, 3
+        if self.is_money and unit in _MONEY_UNITS:
+            return number * _MONEY_UNITS[unit], 3 if self.unit is None and unit in CURRENCIES else 2
+        if unit in ("times", "day") and self.per in PERIODS and (self.counts or self.unit == "day"):
+            return number, 2  # "twice a week"
+        if "night" in self.counts and (nights := convert(number, unit, "day")) is not None:
+            return nights, 1
+        if unit == "things" and self.counts:
+            return number, 2
+        if self.unit is None and not self.counts and unit in CURRENCIES:
+            return number, 0
+        converted = convert(number, unit, self.unit)
+        return None if converted is None else (converted, 1)
 
-def scale_of(issue: Issue) -> Scale | None:
-    if issue.options:
-        return _option_scale(issue)
-    written = tokenize(issue.unit or "")
-    name = [stem(token) for text in (issue.name, *issue.aliases) for token in tokenize(text)]
-    cut = next((at for at, token in enumerate(written) if token in PER), len(written))
-    multiple = next((size for size, names in _MULTIPLES.items() if names & set(written[:cut])), 1)
-    counted = [token for token in written[:cut] if not any(token in names for names in _MULTIPLES.values())]
-    unit = _unit_in(counted) or next((key for key in name if key in UNITS), None)
-    per = _unit_in(written[cut:])
-    weekly = per == "week" or "weekly" in tokenize(issue.name) or "week" in name
-    days_off = unit == "day" and weekly and not _TIME_OFF.isdisjoint([*name, *written])
-    return Scale(issue, unit, per, multiple, counts_days_off=days_off)
-
-
-def _unit_in(tokens: Sequence[str]) -> str | None:
-    keys = [stem(token) for token in tokens if token not in FUNCTION_WORDS]
-    nouns = [key for key in keys if key.isalpha()]
-    return next((key for key in keys if key in UNITS), nouns[-1] if nouns else None)
-
-
-def _option_scale(issue: Issue) -> Scale | None:
-    """Options that each hold one number, all in the unit of the first."""
-    unit = None
-    numbers: list[Fraction | None] = []
-    for option in issue.options:
-        tokens = ["1" if token == "one" else token for token in tokenize(option.name)]
-        digits = [token for token in tokens if is_number(token)]
-        if len(digits) != 1:
-            numbers.append(None)
-            continue
-        own_unit = _unit_in(tokens)
-        unit = unit or own_unit
-        numbers.append(convert(Fraction(digits[0]), own_unit, unit))
-    found = [number for number in numbers if number is not None]
-    return Scale(issue, unit, numbered_options=tuple(numbers)) if 1 < len(found) == len(set(found)) else None
+    def distance(self, place: int, anchor: int | None) -> float:
+        """From 0 to 1: how far the place is from the one last named, or else from the middle."""
+        if self.issue.options:
+            return 0 if place == anchor else 0.6
+        low, high, step = bounds(self.issue)
+        last = max(1.0, float((high - low) / step))
+        return 0.5 + abs(place / last - 0.5) if anchor is None else min(1, 1.5 * abs(place - anchor) / last)

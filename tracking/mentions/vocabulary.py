@@ -10,9 +10,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from tracking.dialogue import Issue, Scenario
+from tracking.mentions.dates import date_forms, days_of
 from tracking.mentions.english import COMMON, FUNCTION_WORDS, NEGATIVES, POLAR, stem
+from tracking.mentions.parties import parties_of
+from tracking.mentions.scales import scale_of
 from tracking.mentions.tokens import is_number, tokenize
-from tracking.mentions.units import UNITS, scale_of
+from tracking.mentions.units import RATES, UNITS
 from tracking.values import place_of
 
 
@@ -35,6 +38,21 @@ class Vocabulary:
         }
         """For each issue that has one, the place of its "none": zero, or an option such as "No car"."""
         self.yeses = {n: 1 - none for n, none in self.nones.items() if len(scenario.issues[n].options) == 2}
+        self.units = UNITS.union(*({s.unit or "day", *s.counts} for s in self.scales.values()))
+        self.parties = {
+            n: parties
+            for n, issue in enumerate(scenario.issues)
+            if (parties := parties_of(issue, scenario.roles))
+        }
+        self.days = days_of(scenario)
+        self._roles = {stem(word) for role in scenario.roles for word in _content(role)}
+        self._unlike_roles = {
+            word
+            for issue in scenario.issues
+            for word in _content(issue.name)
+            if any(f"{word}er" in _content(role) for role in scenario.roles)
+        }
+        """Words that keep their own key: "clean" is not the "cleaner"."""
         self._spellings: set[str] = set()
 
         for number, issue in enumerate(scenario.issues):
@@ -42,7 +60,9 @@ class Vocabulary:
         whole_names = set(self.phrases)
         for number, issue in enumerate(scenario.issues):
             for word, sense in self._parts(number, issue):
-                if (stem(word),) not in whole_names:
+                if word in self._unlike_roles:
+                    self.phrases[(f"={word}",)] = [Sense(number, None)]
+                elif (stem(word),) not in whole_names:
                     self._add([word], sense)
         self.longest = max(map(len, self.phrases), default=0)
         self._known = {key for phrase in self.phrases for key in phrase}
@@ -50,7 +70,7 @@ class Vocabulary:
 
     def key(self, token: str) -> str:
         """The token's stem, or that of the scenario's word of which it is a typo."""
-        key = stem(token)
+        key = f"={token}" if token in self._unlike_roles else stem(token)
         if key in self._known or token in COMMON or key in COMMON or not 4 <= len(token) <= 30:
             return key
         near = process.extract(token, self._spelt, scorer=OSA.distance, score_cutoff=2)
@@ -65,15 +85,23 @@ class Vocabulary:
                     continue  # read as a number, which may equally be another issue's
                 weak = _is_everyday(tokens[0]) if len(tokens) == 1 else POLAR.issuperset(tokens)
                 self._add(tokens, Sense(number, place, weak))
+            for tokens in date_forms(option.name):
+                self._add(tokens, Sense(number, place, weak=tokens == ["may"]))
 
     def _parts(self, number: int, issue: Issue) -> Iterator[tuple[str, Sense]]:
         """Single words of longer names: "holiday" for "Weekly holiday", "fast" for "Fast track"."""
         name = _content(issue.name)
         for word in name:
+            if word in RATES or (number in self.scales and stem(word) == self.scales[number].per):
+                continue  # it says "per what"
             if (word not in COMMON and stem(word) not in UNITS) or (
                 word == name[-1] and number not in self.yeses
             ):
                 yield word, Sense(number, None)
+        for alias in issue.aliases:
+            rare = [word for word in _content(alias) if word not in COMMON and stem(word) not in UNITS]
+            if _content(alias)[-1:] == name[-1:]:  # the word that tells it from the name
+                yield from ((word, Sense(number, None)) for word in rare)
         places: dict[str, set[int]] = defaultdict(set)
         for place, option in enumerate(issue.options):
             for word in _content(option.name):
@@ -86,7 +114,8 @@ class Vocabulary:
                 if len(places[stem(word)]) == 1 and not (
                     place == self.nones.get(number) and _denies(option.name)
                 ):
-                    yield word, Sense(number, place, weak=_is_everyday(word), partial=True)
+                    weak = _is_everyday(word) or stem(word) in self._roles
+                    yield word, Sense(number, place, weak, partial=True)
                 elif word not in COMMON:
                     yield word, Sense(number, None)
 
@@ -120,7 +149,7 @@ def _content(name: str) -> list[str]:
     return [
         token
         for token in tokenize(name)
-        if token.isalpha() and len(token) > 2 and token not in FUNCTION_WORDS
+        if token.isalnum() and token[0].isalpha() and len(token) > 2 and token not in FUNCTION_WORDS
     ]
 
 
@@ -142,7 +171,13 @@ def _none(issue: Issue) -> int | None:
     if not issue.options:
         return place_of(issue, 0)
     names = [option.name.casefold() for option in issue.options]
-    nones = [p for p, name in enumerate(names) if _denies(name) or (name[:2] == "un" and name[2:] in names)]
+    undone = {f"un{name}" for name in names}
+    own = {stem(word) for word in _content(issue.name)}
+    nones = [
+        place
+        for place, name in enumerate(names)
+        if _denies(name) or name in undone or (name[:2] == "un" and stem(name[2:]) in own)
+    ]
     return nones[0] if len(nones) == 1 else None
 
 

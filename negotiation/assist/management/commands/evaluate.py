@@ -1,10 +1,10 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from tracking import Tracker
+from tracking.baselines.agreement import commands as baselines
 from tracking.errors import TrackingError
-from tracking.reports import REPORTS
 
 
 class Command(BaseCommand):
@@ -12,10 +12,31 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reader", choices=list(REPORTS), help="the reader to score")
+        readers = parser.add_subparsers(dest="reader", required=True, title="the reader to score")
+        agreement = readers.add_parser("agreement", help="what is agreed")
+        agreement.add_argument(
+            "--dialogues", type=Path, nargs="+", metavar="FILE", help="score on your own labelled dialogues"
+        )
+        agreement.add_argument("--errors", action="store_true", help="list the errors, turn by turn")
+        baselines.add_evaluate_arguments(agreement)
+        readers.add_parser("breakdown", help="the risk of a breakdown")
 
-    def handle(self, *args: Any, reader: str, **options: Any) -> None:
+    def handle(self, *args: Any, **options: Any) -> None:
         try:
-            self.stdout.write(REPORTS[reader](Tracker()))
+            self.stdout.write(self._evaluate(options))
         except TrackingError as error:
             raise CommandError(error) from error
+
+    def _evaluate(self, options: dict[str, Any]) -> str:
+        from tracking import reports  # imports torch, which --help can do without
+
+        if options["reader"] == "breakdown":
+            return reports.breakdown_report()
+        if options["baseline"] and options["errors"]:
+            raise TrackingError(
+                "--errors lists the live tracker's. For T5's, set DEALTABLE_T5, without --baseline"
+            )
+        if options["baseline"]:
+            return baselines.evaluate(options, lambda progress: self.stderr.write(progress, style_func=str))
+        report = reports.agreement_errors if options["errors"] else reports.agreement_report
+        return report(options["dialogues"] or [])

@@ -3,7 +3,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from tracking.baselines.agreement import commands as baselines
 from tracking.errors import TrackingError
+from tracking.saving import use_shipped
 from tracking.settings import models_folder
 
 
@@ -12,29 +14,55 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reader", choices=["breakdown"], help="the reader whose model to train")
-        parser.add_argument(
-            "--output",
-            type=Path,
-            metavar="FOLDER",
-            help="where to save (default: models/ in the data folder)",
+        readers = parser.add_subparsers(dest="reader", required=True, title="the reader to train")
+        agreement = readers.add_parser("agreement", help="what is agreed. Run it again to resume")
+        for reader in (agreement, readers.add_parser("breakdown", help="the risk of a breakdown")):
+            reader.add_argument(
+                "--output", type=Path, metavar="FOLDER", help="default: the data folder's models"
+            )
+            reader.add_argument("--epochs", type=int, help="at most this many")
+            reader.add_argument("--seed", type=int, default=0)
+            reader.add_argument("--use-shipped", action="store_true", help="go back to the shipped model")
+        agreement.add_argument(
+            "--dialogues", type=Path, nargs="+", metavar="FILE", help="learn from your own labelled dialogues"
         )
-        parser.add_argument("--epochs", type=int, default=40, help="at most this many (default: 40)")
-        parser.add_argument("--seed", type=int, default=0)
+        baselines.add_train_arguments(agreement)
 
-    def handle(self, *args: Any, output: Path | None, epochs: int, seed: int, **options: Any) -> None:
-        if epochs < 1:
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["epochs"] is not None and options["epochs"] < 1:
             raise CommandError("--epochs must be 1 or more")
-        if not 0 <= seed < 2**32:
+        if not 0 <= options["seed"] < 2**32:
             raise CommandError(f"--seed must be from 0 to {2**32 - 1}")
-
-        from tracking.breakdown.training import train  # imports torch, which --help can do without
-
         try:
-            weights = train(output or models_folder(), self._report, epochs=epochs, seed=seed)
+            self.stdout.write(self._train(options))
         except TrackingError as error:
             raise CommandError(error) from error
-        self.stdout.write(f"Saved {weights}, with its card beside it.")
+        except KeyboardInterrupt:
+            advice = " Run the same command to go on." if options["reader"] == "agreement" else ""
+            raise CommandError(f"Interrupted.{advice}") from None
+
+    def _train(self, options: dict[str, Any]) -> str:
+        if options["use_shipped"]:
+            return use_shipped(options["reader"])
+        if options.get("baseline"):
+            return baselines.train(options, self._report)
+        for flag in ("model", "objective", "multiwoz", "folds", "fractions", "minutes"):
+            if options.get(flag):
+                raise TrackingError(f"--{flag} goes with --baseline")
+
+        # These import torch, which --help can do without.
+        output, epochs, seed = options["output"] or models_folder(), options["epochs"], options["seed"]
+        if options["reader"] == "agreement":
+            from tracking.agreement import training as agreement
+
+            path = agreement.train(
+                output, self._report, own=options["dialogues"] or [], epochs=epochs, seed=seed
+            )
+        else:
+            from tracking.breakdown import training as breakdown
+
+            path = breakdown.train(output, self._report, epochs=epochs or 40, seed=seed)
+        return f"Saved {path}, with its card beside it."
 
     def _report(self, progress: str) -> None:
         self.stderr.write(progress, style_func=str)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tracking.agreement import cues
-from tracking.agreement.clauses import Clause, Sentence
+from tracking.agreement.rules import cues
+from tracking.agreement.rules.clauses import Clause, Sentence
 
 Term = tuple[int, int | None]
 """An issue and a place. In a refusal or a withdrawal, None stands for whatever value is on the table."""
@@ -116,16 +116,11 @@ def _read_values(clause: Clause, nones: Mapping[int, int], move: Move) -> Iterat
         else:
             if cues.FLOOR.search(before):
                 move.floors.add(mention.issue)
-            if _is_remark(clause, position):
+            if clause.remarks_on(position):
                 move.remarks.add(mention.issue)
             else:
                 move.remarks.discard(mention.issue)
             yield term
-
-
-def _is_remark(clause: Clause, position: int) -> bool:
-    commented = cues.COMMENT.match(" ".join(clause.words[position + 1 :])) or cues.ASIDE.search(clause.text)
-    return bool(commented) and not cues.ASSENT.search(clause.text) and not cues.FAVOUR.search(clause.text)
 
 
 def _put_forward(offered: list[Term], sentence: Sentence, move: Move) -> None:
@@ -169,6 +164,9 @@ def _read_refusal(clause: Clause, conditional: bool, move: Move) -> None:
         return
     if cues.WITHDRAWAL.search(clause.text):
         move.withdrawn |= values | issues
+        for issue, _ in values | issues:  # naming it earlier in the message did not offer it
+            if (issue, None) in issues or (issue, move.offers.get(issue)) in values:
+                move.offers.pop(issue, None)
         if not mentions:
             move.retracts = "everything" if cues.WHOLE_DEAL.search(clause.text) else "latest"
     elif len({mention.issue for mention in mentions}) == 1 and not cues.SUBJECT_CHANGE.search(clause.text):
@@ -184,7 +182,7 @@ def _read_assent(clause: Clause, conditional: bool, move: Move) -> None:
         return
     elif conditional:
         move.assent = "conditional"
-    elif clear and (named := [m.issue for at, m in clause.mentions if "except" not in clause.words[:at]]):
+    elif clear and (named := [m.issue for at, m in clause.mentions if not clause.excepts(at)]):
         move.accepted.update(named)
     elif clear:
         move.assent = "clear"
@@ -193,8 +191,10 @@ def _read_assent(clause: Clause, conditional: bool, move: Move) -> None:
 
 
 def _deflects(sentence: Sentence, move: Move) -> bool:
-    """Whether an "ok" only leads into stalling, or into a new attempt."""
+    """Whether an "ok" only leads into stalling, a question or a new attempt."""
     text = " ".join(clause.text for clause in sentence.clauses)
     if cues.STALLING.search(text):
         return move.assent == "weak" or len(sentence.clauses[0].words) == 1
+    if any(cues.OPEN_QUESTION.search(clause.text) for clause in sentence.clauses):
+        return move.assent == "weak"
     return move.assent == "weak" and bool(cues.NEW_ATTEMPT.search(text))

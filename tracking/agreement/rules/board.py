@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from tracking.agreement.moves import Move
+from tracking.agreement.rules.moves import Move
 from tracking.dialogue import Scenario
 
 _PATIENCE = 3

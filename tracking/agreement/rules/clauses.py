@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tracking.agreement import cues
+from tracking.agreement.rules import cues
 from tracking.mentions.english import words
 from tracking.mentions.mention import Mention
 from tracking.mentions.tokens import SENTENCE_ENDS
@@ -40,6 +40,13 @@ class Clause:
 
     def before(self, position: int) -> str:
         return "".join(f"{word} " for word in self.words[:position])
+
+    def remarks_on(self, position: int) -> bool:
+        commented = cues.COMMENT.match(" ".join(self.words[position + 1 :])) or cues.ASIDE.search(self.text)
+        return bool(commented) and not cues.ASSENT.search(self.text) and not cues.FAVOUR.search(self.text)
+
+    def excepts(self, position: int) -> bool:
+        return "except" in self.words[:position] or bool(cues.EXCEPTION.search(self.before(position)))
 
 
 @dataclass
@@ -94,7 +101,8 @@ def _starts_clause(word: str, so_far: list[str], ahead: list[str]) -> bool:
     if word == "-":
         return not previous == following == "VALUE"
     if word in _CONTRASTS:
-        return not {"anything", "anywhere", "any"}.intersection(so_far[-2:])
+        excepts = word == "but" and previous in ("all", "everything")
+        return not excepts and not {"anything", "anywhere", "any"}.intersection(so_far[-2:])
     if word in ("and", "so"):
         own_verb = following in ("VALUE", "THING") and not _VERBS.isdisjoint(ahead[1:])
         return following in _SUBJECTS or (own_verb and not _VERBS.isdisjoint(so_far))
@@ -108,4 +116,4 @@ def _starts_clause(word: str, so_far: list[str], ahead: list[str]) -> bool:
     if so_far in (["no"], ["nope"], ["nah"]):
         return word in _SUBJECTS or word in ("he", "she", "they", "the")
     finished = ("VALUE" in so_far or "too" in so_far) and previous not in _LEAD_INS
-    return finished and word in ("i", "we", "lets")
+    return finished and so_far != ["for", "VALUE"] and word in ("i", "we", "lets")

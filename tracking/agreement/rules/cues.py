@@ -17,17 +17,28 @@ _IT = (
 )
 _WE = "(?:i|we)"
 _VERY = (
-    r"(?:(?:really|very|pretty|quite|totally|perfectly|more than|all|just|so|also|definitely|like|an?) ){0,3}"
+    r"(?:(?:really|very|pretty|quite|totally|perfectly|more than|all|just|so|also|definitely|like|an?"
+    r"|most|only|about|entirely|absolutely) ){0,3}"
 )
 _GOOD = (
     "(?:ok|okay|fine|good|great|perfect|fair|reasonable|acceptable|doable|alright|excellent|cool|awesome"
     "|wonderful|fantastic|nice|agreeable|possible|feasible|manageable|suitable|satisfactory|lovely|approved"
-    "|done|deal|plan)"
+    "|done|deal|plan"
+    "|right|sensible|ideal|brilliant|grand|splendid|marvellous|workable|spot on|a go|agreed|confirmed)"
 )
 
 ASSENT = _any(
     "yes|yeah|yea|ya|yah|yep|yup|sure|absolutely|certainly|of course|agreed|sold|granted|accepted|settled"
     "|go on then|go ahead",
+    "yeh|ye|yes{2,}|yessir|aight|righto|affirmative|gladly|with pleasure|by all means|right you are|go for it"
+    "|shake on it|you are on$|book it|consider it done|(?:i|we) concur|we have (?:an )?agreement",
+    f"^(?:(?:oh|ok|okay|then|and|both|all) )?{_VERY}(?:naturally|acceptable|approved|booked|bet|fair|sensible"
+    "|ideal|confirmed|course|go on|very well|done|deal|yours|(?:love|like) it)(?: then)?$",
+    f"^(?:both|all) {_GOOD}",
+    f"^{_VERY}(?:happy|fine|ok|okay|good) (?:with|on) (?:the )?{_IT}",
+    f"^(?:the )?(?:VALUE|THING|ISSUE)(?: ISSUE)? (?:{_GOOD}|yes)$",
+    f"(?:VALUE|THING|ISSUE) (?:i|we) can do$|(?:i|we) (?:am|are|would be) (?:glad|happy"
+    f"|delighted) to do {_IT}",
     "^(?:(?:ok|okay|then|and|oh|well) )?(?:deal|done|definitely|fair enough|correct|exactly|will do|👍)",
     f"(?:sounds?|seems?|looks?) {_VERY}{_GOOD}",
     f"{_IT} (?:is|are|would be|will be|should be) {_VERY}{_GOOD}",
@@ -46,18 +57,19 @@ ASSENT = _any(
     "(?:fine|ok|okay|good) (?:by|with|for|to) (?:me|us)",
     "lets (?:do|go with|go for) (?:it|that|this)",
     "(?:have|is|got) a deal|yourself a deal|you got it|you have (?:it|that)$|you can have (?:it|that)"
-    "|it is yours|(?:VALUE|THING) (?:ISSUE )?it is",
+    "|it is yours|(?:VALUE|THING) (?:ISSUE )?it (?:is|shall be)",
 )
 WEAK_ASSENT = _any(
     "^(?:(?:oh|ah|hmm|well|then|and|very) )?(?:ok+|okay|k+|okey|understood|alright|all right|fine|great"
     "|good|perfect"
-    "|cool|awesome|excellent|sweet|nice|wonderful|fantastic|very well)"
+    "|cool|awesome|excellent|sweet|nice|wonderful|fantastic|very well|lovely|brilliant|grand"
+    "|splendid|marvellous)"
     "(?! (?:morning|afternoon|evening|day|luck|question|point|to|choice))"
 )
 """Words that assent when they stand alone, but as often just open a counter-offer."""
 
 NO_OBJECTION = _any(
-    "no (?:problem|objection|trouble|complaint|issue)s?|not see why not"
+    "no (?:problem|objection|trouble|complaint|issue|bother|argument)s?|not see why not"
     "|not (?:be )?(?:a problem|an issue|say no|argue|mind$)|why not$"
 )
 NOT_A_REFUSAL = _any(
@@ -79,7 +91,8 @@ OBJECTION = _any(
     r"|expensive|rich|steep|pricey|cheap|tight)",
     "impossible|unacceptable|unreasonable|unfair|ridiculous|worst|deal ?breaker|out of (?:the|my|our)"
     "|pass on|turn (?:\\w+ )?down|undesirable|no go|no way",
-    "(?:is|be) (?:hard|tough|difficult|steep|a stretch|a problem|bad|terrible|useless|rich|insulting|a joke"
+    "unavailable|(?:is|be) (?:hard|tough|difficult|steep|a stretch|a problem|bad|terrible|useless"
+    "|rich|insulting|a joke"
     "|out$)",
 )
 INABILITY = _any(
@@ -92,6 +105,7 @@ WITHDRAWAL = _any(
     r"forget(?! to)|scratch|scrap|cancel|withdraw|retract|never ?mind|(?:take|taking) (?:\w+ ){0,3}back",
     "(?:drop|remove|ditch) (?:the |that )?(?:ISSUE|THING)(?! (?:to|by|a|down))|off the table"
     "|(?:is|are) off$|no longer|any ?more|after all|changed? my mind|back(?:ing)? out|reopen",
+    "(?:have to|must|am|are) (?:pull|pulling|strike|drop that|go back on)",
 )
 WHOLE_DEAL = _any(
     "everything|all of (?:it|that)|it all|whole (?:deal|thing)|deal is off|start (?:over|again)"
@@ -100,6 +114,7 @@ WHOLE_DEAL = _any(
 CONDITION = _any(
     "(?<!what )(?<!about )(?<!even )(?<!wondering )(?<!wonder )if|as long as|so long as|provided|providing",
     "assuming|on condition|on the condition|in exchange|in return|only with|only for|subject to",
+    "^for VALUE (?:i|we|you) (?:would |will )?(?:need|have to|must)",
     "(?:but|however) (?:then )?(?:you (?:will|would) (?:need|have) to|then|only)",
 )
 CLINCHER = _any(
@@ -116,7 +131,8 @@ POLITE_CONDITION = _any(
     r"|prefer|wish|agree|are interested|can|could)$"
 )
 OPEN_QUESTION = _any(
-    r"^(?:(?:and|so|ok|okay|then|well) )?(?:why(?! (?:do )?not)|which|where|when|who|how (?:much|many|long)"
+    r"^(?:(?:and|so|ok|okay|then|well) )?(?:why(?! (?:do )?not)|which|where|when|who|how (?:much"
+    r"|many|long|is|do)"
     r"|what (?!about|if|do you (?:think|say)|would you (?:say|think))\w+)"
 )
 ASKING = _any(
@@ -126,6 +142,8 @@ REPORT = _any(
     "you (?:said|mentioned|asked|wanted|offered|already|are asking)"
     "|i (?:know|understand|realize|hear|see) (?:that |how much )?you",
     "(?:i|we) (?:currently|used to|previously)|my (?:current|last|previous|old)|elsewhere|market|going rate",
+    "last (?:year|time|month|season)|(?:i|we|they) (?:paid|got|had|bought|saw) (?:it )?(?:for |at )?VALUE"
+    "|quoted|charged|costs? (?:me|us)|normally|usually|averaged?|ago",
 )
 SUBJECT_CHANGE = _any(
     "discuss|discussing|talk|talking|move on|moving on|regarding|as for|agreement on|issue|topic|matters?",
@@ -136,7 +154,7 @@ SUBJECT_CHANGE = _any(
 
 STALLING = _any(
     "lets (?:talk|discuss|see|work from)|let me (?:think|see|check|look|ask|consider)"
-    "|will (?:see|think|check|consider)",
+    "|will (?:see|think|check|consider)|let me run|(?:have|need) to (?:ask|check)",
     "(?:get|come) back to|one (?:sec|second|moment)|hold on|good start(?:ing)?",
 )
 NEW_ATTEMPT = _any(r"(?:what if|(?:how|what) about) (?:\w+ ){0,6}(?:VALUE|THING)")
@@ -155,7 +173,8 @@ FAVOUR = _any(
 
 # Each of these matches the words just before a mention.
 EXCEPTION = re.compile(
-    r"(?:(?:anywhere|anything|any \w+) but|except|besides|other than|apart from) (?:[a-z]+ ){0,2}$"
+    r"(?:(?:anywhere|anything|all|everything|any \w+) but|except|besides|other than"
+    r"|apart from) (?:[a-z]+ ){0,2}$"
 )
 PASSED_OVER = re.compile(
     r"\b(?:instead of|rather than|in place of|(?:down|up|move|switch|change|drop|away) from|give up|giving up"

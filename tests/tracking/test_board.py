@@ -1,0 +1,72 @@
+"""The shipped reader, on model-written chats."""
+
+import pytest
+
+from tests.tracking.scenarios import CAR, JOB, WEDDING, dialogue
+
+SYDNEY = {"Workplace": "Sydney"}
+TERMS = {"Salary": 35, "Position": "Sales", "Weekly holiday": 4, "Workplace": "Tokyo", "Company": "Apple"}
+
+
+def last(tracker, *moves, scenario=JOB):
+    return tracker.read([dialogue(scenario, *moves)])[0][-1]
+
+
+@pytest.mark.parametrize(
+    ("moves", "expected"),
+    [
+        (["a: How about Sydney?", "b: ok"], SYDNEY),
+        (["a: How about Sydney?", "b: no"], {}),
+        (["a: How about Sydney?", "a: ok"], {}),
+        (["a: Tokyo or Seoul?", "b: ok"], {}),
+        (["a: sydney", "a: and 40 an hour", "b: sounds good"], SYDNEY | {"Salary": 40}),
+        (["a: Sydney and 40?", "b: Sydney works"], SYDNEY),
+        (["a: Sydney and 40?", "b: Yes, but 35"], SYDNEY),
+        (["a: Seoul?", "b: Seoul is fine if I get 45"], {}),
+        (["a: Seoul?", "b: Seoul is fine if I get 45", "a: deal"], {"Workplace": "Seoul", "Salary": 45}),
+        (["a: Sydney?", "b: ok", "a: how about Tokyo instead?"], SYDNEY),
+        (["a: Sydney?", "b: ok", "a: how about Tokyo instead?", "b: fine"], {"Workplace": "Tokyo"}),
+        (["a: Sydney?", "b: ok", "a: forget Sydney then"], {}),
+        (["a: I want 75 an hour", "b: ok"], {}),
+        ([("a", TERMS)], {}),
+        ([("a", TERMS), "b: looks good"], TERMS),
+        (["b: I'd like Tokyo", ("a", TERMS)], {"Workplace": "Tokyo"}),
+        (["a: Sydney?", "b: ok", ("a", TERMS), ("b", None)], SYDNEY),
+        (
+            [("a", TERMS), ("b", TERMS | {"Salary": 40, "Company": "Google", "Position": "Manager"})],
+            {"Weekly holiday": 4, "Workplace": "Tokyo"},
+        ),
+    ],
+)
+def test_each_kind_of_move(tracker, moves, expected):
+    assert last(tracker, *moves).agreed == expected
+
+
+def test_a_scenario_that_it_never_saw(tracker):
+    moves = ["a: we'd like a live band, and an open bar", "b: sure", "b: the fee would be 4.5k", "a: deal"]
+    assert last(tracker, *moves, scenario=WEDDING).agreed == {
+        "Fee": 4500,
+        "Live band": "Yes",
+        "Bar": "Open bar",
+    }
+
+
+def test_an_agreement_outlasts_a_long_game_and_its_many_offers(tracker):
+    haggling = [f"{'ab'[n % 2]}: no, how about ${9500 + n}?" for n in range(150)]
+    idle = ["a: let me think", "b: take your time"] * 75
+    reading = last(tracker, "a: $9000 and home delivery?", "b: ok", *idle, *haggling, scenario=CAR)
+    assert reading.agreed["Handover"] == "Home delivery"
+    assert reading.settled_by["Handover"] == [0, 1]
+
+
+def test_the_board_says_who_put_what_forward_and_which_turns_settled_it(tracker):
+    reading = last(tracker, "a: hi", "a: How about Sydney and 40?", "b: Sydney works, but I can only pay 30")
+    assert reading.settled_by == {"Workplace": [1, 2]}
+    offers = [(offer.issue, offer.value, offer.speaker, offer.turn) for offer in reading.put_forward]
+    assert offers == [("Salary", 40, "a", 1), ("Salary", 30, "b", 2)]
+
+
+def test_a_new_offer_replaces_ones_last_and_an_agreement_clears_them(tracker):
+    moves = ["a: I want 45", "b: I can pay 30", "a: how about 40?"]
+    assert [offer.value for offer in last(tracker, *moves).put_forward] == [30, 40]
+    assert last(tracker, *moves, "b: ok").put_forward == []

@@ -1,0 +1,43 @@
+"""Saves a retrained model with its card, and goes back to the shipped one."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from tracking import settings
+from tracking.errors import TrackingError
+from tracking.files import digest
+
+
+@contextmanager
+def saving(folder: Path) -> Iterator[None]:
+    """Makes the folder. Use it before training too, so as to fail then and not after."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise TrackingError(f"{folder}: cannot save the model there ({error.strerror})") from error
+
+
+def save_model(folder: Path, reader: str, weights: bytes, card: Mapping[str, object]) -> Path:
+    path = settings.weights_in(folder, reader)
+    with saving(folder):
+        draft = path.with_suffix(".part")  # a server that starts meanwhile must not read half a file
+        draft.write_bytes(weights)
+        draft.replace(path)
+        path.with_suffix(".json").write_text(json.dumps(card, indent=2) + "\n")
+    return path
+
+
+def use_shipped(reader: str) -> str:
+    """Puts a retrained model aside, and says what was done."""
+    path = settings.weights_in(settings.models_folder(), reader)
+    if not path.exists():
+        return f"The shipped {reader} model is in use already."
+    aside = path.parent / f"aside-{digest([path])}"
+    with saving(aside):
+        for file in (path, path.with_suffix(".json")):
+            if file.exists():
+                file.replace(aside / file.name)
+    return f"Moved the retrained model to {aside}. A server uses the shipped one from its next start."
