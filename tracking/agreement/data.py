@@ -23,6 +23,9 @@ class Corpus(NamedTuple):
     by_scenario: bool = False
     """Whether it is split by whole scenarios, to measure what carries over to a new one."""
 
+    repeats: int = 1
+    """How often training shows it in an epoch."""
+
     def fold_of(self, dialogue: Dialogue) -> int:
         return _number(f"fold of {_scenario_name(dialogue) if self.by_scenario else dialogue.id}") % FOLDS
 
@@ -34,6 +37,7 @@ def public_corpora() -> Iterator[Corpus]:
 
 def training_corpora() -> list[Corpus]:
     negochat, games = public_corpora()
+    games = games._replace(repeats=2)  # They are few, and the only real ones with formal proposals.
     return [negochat, _before_rephrasing(negochat), games, _more_games(), written_scenarios(), _drills()]
 
 
@@ -62,7 +66,7 @@ def written_scenarios() -> Corpus:
 
 def _drills() -> Corpus:
     return Corpus(
-        "Generated drills", "Generated from model-written phrases", drills.generate(300, seed=0), []
+        "Generated drills", "Generated from model-written phrases", drills.generate(400, seed=0), []
     )
 
 

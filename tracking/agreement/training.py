@@ -18,7 +18,7 @@ from tracking.agreement.reader import load_networks
 from tracking.encoder import Encoder
 from tracking.saving import save_model, saving
 
-_AFRESH = Schedule(epochs=20, rate=0.003)
+_AFRESH = Schedule(epochs=10, rate=0.003)
 _FURTHER = Schedule(epochs=6, rate=0.001)
 
 
@@ -48,27 +48,24 @@ def train(
     labels: list[list[Agreed]] = [[] for _ in corpora]
     readings: list[list[Agreed]] = [[] for _ in corpora]
     for fold in range(data.FOLDS):
-        parts = [
-            [
-                [e for e in own_examples if (corpus.fold_of(e.dialogue) == fold) == held]
-                for held in (False, True)
-            ]
-            for corpus, own_examples in zip(corpora, examples, strict=True)
-        ]
+        training, validation = [], []
+        for corpus, own_examples in zip(corpora, examples, strict=True):
+            training += [e for e in own_examples if corpus.fold_of(e.dialogue) != fold] * corpus.repeats
+            validation.append([e for e in own_examples if corpus.fold_of(e.dialogue) == fold])
         torch.manual_seed(seed + fold)
         with saving(checkpoints):
             network = fit(
                 shipped[fold] if shipped else Network(),
-                [example for training, _ in parts for example in training],
+                training,
                 schedule,
                 seed=seed + fold,
                 checkpoint=checkpoints / f"{fold}.pt",
                 report=_prefixed(report, f"Network {fold + 1} of {data.FOLDS}"),
             )
         networks.append(network)
-        for n, (_, validation) in enumerate(parts):
-            labels[n] += labels_of(example.dialogue for example in validation)
-            readings[n] += read_examples([network], validation)
+        for n, part in enumerate(validation):
+            labels[n] += labels_of(example.dialogue for example in part)
+            readings[n] += read_examples([network], part)
 
     described = {}
     for corpus, truth, read in zip(corpora, labels, readings, strict=True):

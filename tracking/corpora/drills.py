@@ -78,12 +78,26 @@ class _Drill:
         """One side puts the terms forward, and they answer each other until nothing is left open."""
         issue = next(iter(terms))
         if len(terms) == 1 and self.odds(0.15) and (other := self.fresh(1, [issue])):
-            self.say(side, self.phrase("choice", terms, other))
+            if self.odds(0.3):
+                self.say(side, self.phrase("offer", terms), terms)
+                self.say(side, self.phrase("or else", other))
+            else:
+                self.say(side, self.phrase("choice", terms, other))
             if self.odds(0.4):
                 self.say(1 - side, self.phrase(self.chance.choice(["yes", "stall"])))
                 return
             side = 1 - side
             self.say(side, self.phrase("offer", terms), terms)
+        elif len(terms) == 1 and self.odds(0.1) and (other := self.fresh(1, [issue])):
+            self.say(side, self.phrase("offer", other), other)
+            self.say(side, self.phrase("second thought", terms, other), terms)
+            if self.odds(0.4):  # Too late.
+                self.say(1 - side, self.phrase("named yes", other), other)
+                return
+        elif len(terms) == 1 and not self.issues[issue].options and self.odds(0.15):
+            self.say(side, self.phrase("bound", terms))
+            self.say(1 - side, self.phrase(self.chance.choice(["yes", "stall", "no"])))
+            return
         elif len(terms) == len(self.issues) and self.odds(0.5):
             self.turns.append(Turn(speaker=_ROLES[side], proposal=terms, agreed=dict(self.agreed)))
         else:
@@ -107,6 +121,13 @@ class _Drill:
         if move == "yes":
             self.agreed |= terms
             words = self.phrase("yes") if self.odds(0.75) else self.phrase("named yes", terms)
+            if others and self.odds(0.15):
+                words = (
+                    words.rstrip(".!")
+                    + self.phrase("join")
+                    + " "
+                    + self.phrase("topic", self.fresh(1, others))
+                )
             return self.go_on(side, words, "join", self.fresh(1, others) if self.odds(0.35) else {})
         if move == "part" and rest:
             self.agreed |= first
@@ -119,7 +140,8 @@ class _Drill:
                 refusal = self.phrase(
                     self.chance.choice(["named no", "issue no"]) if len(rest) == 1 else "named no", rest
                 )
-                self.say(side, self.phrase(kind, first) + self.phrase("but") + " " + refusal)
+                assent = self.phrase("yes") if self.odds(0.3) else self.phrase(kind, first)
+                self.say(side, assent + self.phrase("but") + " " + refusal)
                 return {}
             counter = self.fresh(len(rest), rest) if self.odds(0.7) else {}
             words = (
