@@ -1,8 +1,13 @@
 """The shipped reader, on model-written chats."""
 
 import pytest
+import torch
 
 from tests.tracking.scenarios import CAR, JOB, WEDDING, dialogue
+from tracking.agreement.examples import make_examples
+from tracking.agreement.reader import load_networks
+from tracking.encoder import Encoder
+from tracking.settings import SHIPPED_WEIGHTS
 
 SYDNEY = {"Workplace": "Sydney"}
 TERMS = {"Salary": 35, "Position": "Sales", "Weekly holiday": 4, "Workplace": "Tokyo", "Company": "Apple"}
@@ -70,3 +75,21 @@ def test_a_new_offer_replaces_ones_last_and_an_agreement_clears_them(tracker):
     moves = ["a: I want 45", "b: I can pay 30", "a: how about 40?"]
     assert [offer.value for offer in last(tracker, *moves).put_forward] == [30, 40]
     assert last(tracker, *moves, "b: ok").put_forward == []
+
+
+@pytest.mark.parametrize("reply", ["banana", "bicycle", "wut", "where do you live", "give me a minute"])
+def test_a_reply_that_is_beside_the_point_agrees_nothing(tracker, reply):
+    assert last(tracker, "a: How about Seoul?", f"b: {reply}").agreed == {}
+
+
+def test_the_networks_figures_for_a_turn_owe_nothing_to_later_turns():
+    opening = ["a: could you bring it round to my house?", "b: yes, for 12k", "a: fine"]
+    later = ["b: and 13,500 would get you " + "much more " * 40, "a: no, 9000 and six months"]
+    chats = [dialogue(CAR, *opening), dialogue(CAR, *opening, *later)]
+    short, whole = make_examples(chats, Encoder("cpu"), print)
+    [network, *_] = load_networks(SHIPPED_WEIGHTS / "agreement.safetensors")
+    [alone], [beside, _] = network([short.sheet]), network([whole.sheet, short.sheet])
+    turns, candidates = alone.change.shape
+    assert torch.allclose(alone.offer, beside.offer[:turns, :candidates], atol=1e-4)
+    assert torch.allclose(alone.change, beside.change[:turns, :candidates], atol=1e-5)
+    assert beside.change[:turns, candidates:].count_nonzero() == 0

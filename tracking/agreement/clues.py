@@ -43,6 +43,10 @@ class Clues:
     agreed: dict[int, int]
     """By the rules."""
 
+    def changes_to(self, issue: int, place: int) -> bool:
+        """Whether the rules change the issue's agreed place to this one. -1 stands for none."""
+        return self.agreed.get(issue, -1) == place != self.agreed_before.get(issue, -1)
+
     @property
     def values(self) -> list[tuple[int, int]]:
         """Each (issue, place) that the turn may be about."""

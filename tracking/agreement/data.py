@@ -66,7 +66,7 @@ def written_scenarios() -> Corpus:
 
 def _drills() -> Corpus:
     return Corpus(
-        "Generated drills", "Generated from model-written phrases", drills.generate(400, seed=0), []
+        "Generated drills", "Generated from model-written phrases", drills.generate(450, seed=0), []
     )
 
 

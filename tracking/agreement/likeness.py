@@ -50,11 +50,13 @@ def compare(
     for row, clues in zip(unread, turns, strict=True):
         linked = {link.word for link in clues.links}
         row[[at for at, word in enumerate(clues.words) if word.isalpha() and at not in linked]] = True
-    by_word = (normalize(words[..., WIDTH:], dim=2) @ names.meanings.T).mT * unread[:, None]
+    by_word = (normalize(words[..., WIDTH:], dim=2) @ names.meanings.T).mT.clamp(min=0) * unread[:, None]
     whole = torch.stack([text.meaning for text in encoded]) @ names.meanings.T
     both = torch.stack([by_word.amax(2), whole], 2)
     lead = both - (both[:, None] * names.rivals[:, :, None]).amax(2)
-    where = (_SHARPNESS * by_word).softmax(2) * unread[:, None] * by_word.clamp(min=0)
+    # Padding must count for nothing, or the length of a later message would show in an earlier one.
+    attention = (_SHARPNESS * by_word).exp() * unread[:, None]
+    where = by_word * attention / (1 + attention.sum(2, keepdim=True))
     return 3 * torch.cat([both, lead], 2), where
 
 

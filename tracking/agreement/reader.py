@@ -27,6 +27,8 @@ from tracking.errors import TrackingError
 # Together they bound the memory that a long file takes.
 _TURNS_A_ROUND = 24
 _DIALOGUES_A_ROUND = 32
+_RULES_VOTE = 0.2
+"""The rules' share in each verdict. It did best in cross-validation, of 0 to 0.3."""
 
 
 class Notes(BaseModel):
@@ -114,12 +116,15 @@ def decide(
     candidates: Sequence[Candidate],
     verdicts: Sequence[Verdict],
 ) -> Iterator[dict[str, Any]]:
-    """The board after each turn, by the mean of the networks' verdicts."""
+    """The board after each turn, by the networks' mean verdict and the rules'."""
     changes = torch.stack([verdict.change for verdict in verdicts]).mean(0).tolist()
     offers = torch.stack([verdict.offer for verdict in verdicts]).mean(0).tolist()
     terms = [(candidate.issue, candidate.place) for candidate in candidates]
     for turn, clues in enumerate(turns):
-        notes.belief.update(zip(terms, changes[turn], strict=True))
+        notes.belief.update(
+            (term, (1 - _RULES_VOTE) * chance + _RULES_VOTE * clues.changes_to(*term))
+            for term, chance in zip(terms, changes[turn], strict=True)
+        )
         odds = {term: offers[turn][n] for n, term in enumerate(terms) if candidates[n].is_live(turn)}
         notes.ledger.note(clues.speaker, notes.belief.agreed, _offers(clues, odds), clues.dropped)
         yield notes.ledger.show(scenario)

@@ -11,13 +11,14 @@ from functools import cache
 from tracking.corpora.folder import LABELS
 from tracking.dialogue import Dialogue, Issue, Scenario, Turn, Value
 from tracking.files import read_lines
-from tracking.values import value_at
+from tracking.values import place_of, value_at
 
 Terms = dict[str, Value]
 
 _ROLES = ("first", "second")
 _ISSUES = [
     Issue(name="Price", min=100, max=900, step=50),
+    Issue(name="Deposit", min=300, max=700, step=50),
     Issue(name="Quantity", min=11, max=19),
     Issue.model_validate({"name": "Port", "options": [{"name": n} for n in ("Oslo", "Lima", "Cairo")]}),
     Issue.model_validate(
@@ -117,7 +118,7 @@ class _Drill:
         if rest and self.odds(0.5):
             first, rest = rest, first
         others = [issue for issue in self.issues if issue not in terms and issue not in self.agreed]
-        move = self.chance.choices(["yes", "part", "condition", "stall", "no"], [30, 20, 12, 13, 25])[0]
+        move = self.chance.choices(["yes", "part", "condition", "stall", "no"], [28, 18, 12, 22, 20])[0]
         if move == "yes":
             self.agreed |= terms
             words = self.phrase("yes") if self.odds(0.75) else self.phrase("named yes", terms)
@@ -162,7 +163,9 @@ class _Drill:
             self.say(1 - side, self.phrase("yes" if wanted.items() <= self.agreed.items() else "no"))
             return {}
         if move == "stall":
-            self.say(side, self.phrase("stall") if self.odds(0.65) else self.phrase("remark", first))
+            self.say(
+                side, self.phrase(self.chance.choice(["stall", "stall", "remark", "aside", "aside"]), first)
+            )
             if self.odds(0.5):
                 self.say(1 - side, self.phrase("idle"))
             return self.give_in(side, first) if self.odds(0.5) else self.refuse(side, terms, first)
@@ -208,13 +211,18 @@ class _Drill:
 
     def phrase(self, kind: str, terms: Terms | None = None, other: Terms | None = None) -> str:
         def listed(terms: Terms | None) -> str:
-            forms = ["{1}", "{1}", "{1}", "{1} for {0}", "{0} {1}", "a {0} of {1}", "{1} {0}"]
-            named = [self.chance.choice(forms).format(*term) for term in (terms or {}).items()]
+            named = [self.name(*term) for term in (terms or {}).items()]
             return self.chance.choice([" and ", ", ", " with "]).join(named)
 
         issue = next(iter(terms or self.issues)).lower()
         pattern = self.chance.choice(_phrases()[kind])
         return pattern.format(listed(terms), other=listed(other), issue=issue)
+
+    def name(self, issue: str, value: Value) -> str:
+        """A value that two issues allow comes with its issue's name."""
+        is_plain = sum(place_of(other, value) is not None for other in self.issues.values()) == 1
+        forms = ["{1} for {0}", "{0} {1}", "a {0} of {1}", "{1} {0}", *["{1}"] * 3 * is_plain]
+        return self.chance.choice(forms).format(issue, value)
 
     def say(self, side: int, text: str, offers: Terms | None = None) -> None:
         self.turns.append(
