@@ -1,16 +1,12 @@
 """The tables that `evaluate` prints."""
 
 from collections.abc import Iterable, Sequence
-from io import StringIO
 from pathlib import Path
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from tracking.agreement import evaluation as agreement
 from tracking.breakdown import evaluation as breakdown
 from tracking.breakdown.metrics import CUTS
+from tracking.markdown import markdown_table
 from tracking.tracker import Tracker
 
 
@@ -80,9 +76,4 @@ def _share(count: breakdown.Count) -> str:
 
 
 def _render(tracker: Tracker, headings: Sequence[str], rows: Iterable[Sequence[str]], note: str) -> str:
-    table = Table(*headings, box=box.MARKDOWN)
-    for row in rows:
-        table.add_row(*row)
-    output = StringIO()
-    Console(file=output, width=200, color_system=None, markup=False).print(table)
-    return f"{output.getvalue().strip()}\n\n{note}\nTracker: {tracker.version}"
+    return f"{markdown_table(headings, rows)}\n\n{note}\nTracker: {tracker.version}"

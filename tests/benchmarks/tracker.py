@@ -57,9 +57,7 @@ def main():
     t5, jobs = T5Reader(options.t5, "cpu"), [(d.scenario, d.turns, None) for d in dialogues]
     t5.advance([(dialogues[0].scenario, dialogues[0].turns[:2], None)])
     baseline = milliseconds(lambda: t5.advance(jobs)) / turns
-    print(
-        f"{turns} turns on {options.threads} thread(s): {baseline / shipped:.1f} times T5's rate"
-    )
+    print(f"{turns} turns on {options.threads} thread(s): {baseline / shipped:.1f} times T5's rate")
     report(
         ("T5, batched, ms a turn", baseline, None),
         ("Shipped tracker, batched, ms a turn", shipped, round(baseline / 4, 1)),

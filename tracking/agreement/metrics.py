@@ -1,7 +1,7 @@
 """Scores agreement states against labels. It knows no model."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,11 +42,16 @@ def score_with_intervals(
 ) -> tuple[Interval, Interval]:
     """Each list is one dialogue's. The 95% intervals resample whole dialogues."""
     counts = np.array([_counts(*dialogue) for dialogue in zip(labels, readings, strict=True)])
-    chance = np.random.default_rng(0)
-    samples = [_from_counts(chance.choice(counts, len(counts)).sum(0)) for _ in range(_RESAMPLES)]
+    samples = [_from_counts(sums) for sums in resampled_sums(counts)]
     lows, highs = np.percentile(samples, [2.5, 97.5], axis=0).tolist()
     joint, f1 = map(Interval, _from_counts(counts.sum(0)), lows, highs)
     return joint, f1
+
+
+def resampled_sums(counts: NDArray[Any]) -> list[NDArray[Any]]:
+    """`counts` has a row for each dialogue. These are its column sums in each bootstrap sample."""
+    chance = np.random.default_rng(0)
+    return [chance.choice(counts, len(counts)).sum(0) for _ in range(_RESAMPLES)]
 
 
 def _counts(labels: Sequence[Agreed], readings: Sequence[Agreed]) -> NDArray[np.int64]:

@@ -3,26 +3,51 @@ import json
 import pytest
 
 from tests.tracking.baselines.flat import SCENARIO, chat
+from tests.tracking.scenarios import JOB, dialogue
+from tracking import Tracker
 from tracking.baselines.agreement import fitting
 from tracking.baselines.agreement.live import T5Reader
 from tracking.dialogue import Turn
 from tracking.errors import TrackingError
+from tracking.tracker import advance
 
 
 @pytest.fixture(scope="module")
-def reader(train, own_file, tmp_path_factory):
+def trained(train, own_file, tmp_path_factory):
     models = tmp_path_factory.mktemp("models")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fitting, "_LEARNING_RATE", 0.01)
         patch.setattr(fitting, "_PATIENCE", 40)
         train("--baseline t5", dialogues=[own_file], output=models, epochs=40)
     (folder,) = models.glob("baselines/own-*/tiny-gen")
-    return T5Reader(folder, "cpu")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reader(trained):
+    return T5Reader(trained, "cpu")
+
+
+def test_the_setting_gives_t5_its_own_scenario_and_leaves_the_others(trained, tracker, data_dir, monkeypatch):
+    monkeypatch.setenv("DEALTABLE_T5", str(trained))
+    monkeypatch.setenv("DEALTABLE_DEVICE", "cpu")
+    chosen, job = Tracker(), dialogue(JOB, "a: How about Seoul?", "b: ok")
+    own, other = chosen.read([chat(0), job])
+    assert [reading.agreed for reading in own] == [turn.agreed for turn in chat(0).turns]
+    assert own != tracker.read([chat(0)])[0]
+    assert [reading.agreed for reading in other] == [{}, {"Workplace": "Seoul"}]
+    assert chosen.version != tracker.version
+
+    state, live = None, []
+    for turn in chat(0).turns:
+        [([reading], state)] = advance(chosen, [(SCENARIO, [turn], json.loads(json.dumps(state)))])
+        live.append(reading.model_dump(exclude={"breakdown"}))
+    assert live == [reading.model_dump(exclude={"breakdown"}) for reading in own]
 
 
 def test_a_t5_trained_on_a_researchers_dialogues_tracks_them(reader):
     chats = [chat(0), chat(1)]
-    results = reader.advance([(SCENARIO, dialogue.turns, None) for dialogue in chats])
+    results = reader.advance([(SCENARIO, d.turns, None) for d in chats])
     assert [states for states, _ in results] == [[turn.agreed for turn in d.turns] for d in chats]
 
 

@@ -30,8 +30,8 @@ def test_the_oracle_follows_algorithm_1(script, agreed):
 def test_joint_f1_gives_each_turn_partial_credit():
     read = [{}, {"Wall colour": "Red", "Rent": 900}, {}]
     score = metrics.score([chat(1)], {"1": read})
-    assert score.joint_accuracy.mean == pytest.approx(1 / 3)
-    assert score.joint_f1.mean == pytest.approx((1 + 2 / 3 + 0) / 3)
+    assert score.joint_accuracy.value == pytest.approx(1 / 3)
+    assert score.joint_f1.value == pytest.approx((1 + 2 / 3 + 0) / 3)
 
 
 def test_intervals_resample_dialogues_and_not_turns():

@@ -86,7 +86,7 @@ def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, pe
     table = evaluate("t5")
     assert "folds 0, 1, 2: 12 dialogues, 48 turns" in table
     assert cells(table, "tiny, GEN, MultiWOZ, 50% of the data")[3] == "3 + 1"
-    assert cells(table, "Shipped tracker")[0] == "1.00 (1.00 to 1.00)"
+    assert cells(table, "Shipped tracker")[0] == "1.000 (1.00 to 1.00)"
     plot = data_dir / "models/baselines/gpt-negochat/sample-efficiency-fold012.png"
     assert plot.read_bytes().startswith(b"\x89PNG")
 
@@ -111,7 +111,7 @@ def test_the_single_turn_experiment_trains_on_ten_dialogues(train, put, data_dir
         put(f"gpt-negochat/data/{number}.json", {"turns": turns})
     train("--baseline single-turn --folds 0", epochs=20)
     assert Run.load(only_run(data_dir / "models")).training_dialogues == 10
-    assert cells(evaluate("single-turn"), "tiny")[0] == "1.00 (1.00 to 1.00)"
+    assert cells(evaluate("single-turn"), "tiny")[0] == "1.000 (1.00 to 1.00)"
 
 
 @pytest.mark.parametrize(

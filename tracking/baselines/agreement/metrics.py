@@ -5,27 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracking.agreement.metrics import Interval, resampled_sums
 from tracking.baselines.agreement.spans import Agreed
 from tracking.dialogue import Dialogue
-
-_RESAMPLES = 2000
 
 States = Mapping[str, Sequence[Agreed]]
 """By dialogue id, the state read after each turn."""
 
 
-class Estimate(NamedTuple):
-    mean: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.mean:.2f} ({self.low:.2f} to {self.high:.2f})"
-
-
 class Score(NamedTuple):
-    joint_accuracy: Estimate
-    joint_f1: Estimate
+    joint_accuracy: Interval
+    joint_f1: Interval
 
 
 def score(dialogues: Sequence[Dialogue], states: States) -> Score:
@@ -45,10 +35,9 @@ def turn_f1(label: Agreed, state: Agreed) -> float:
     return 2 * len(label.items() & state.items()) / total if total else 1.0
 
 
-def estimate(dialogues: Sequence[Sequence[float]]) -> Estimate:
+def estimate(dialogues: Sequence[Sequence[float]]) -> Interval:
     """The mean over all turns, and its 95% interval from resampling whole dialogues."""
-    sums = np.array([sum(turns) for turns in dialogues])
-    counts = np.array([len(turns) for turns in dialogues])
-    draws = np.random.default_rng(0).integers(len(dialogues), size=(_RESAMPLES, len(dialogues)))
-    low, high = np.quantile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), [0.025, 0.975])
-    return Estimate(float(sums.sum() / counts.sum()), float(low), float(high))
+    counts = np.array([(sum(turns), len(turns)) for turns in dialogues])
+    low, high = np.percentile([marks / turns for marks, turns in resampled_sums(counts)], [2.5, 97.5])
+    marks, turns = counts.sum(0)
+    return Interval(float(marks / turns), float(low), float(high))

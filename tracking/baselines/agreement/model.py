@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers.utils import logging
 
 from tracking.baselines.agreement.examples import Example
 from tracking.errors import TrackingError
@@ -18,19 +20,13 @@ _IGNORED = -100
 class T5:
     def __init__(self, name: str | Path, device: str) -> None:
         """`name` is a folder, or a model's name on Hugging Face."""
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
-            import transformers
-        except ImportError as error:
-            raise TrackingError("T5 needs the transformers package: install it with pip") from error
-
-        library: Any = transformers
-        library.logging.disable_progress_bar()
-        try:
-            self.network = library.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32)
-            self._tokenizer = library.AutoTokenizer.from_pretrained(name)
+            self.network: Any = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32)
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(name)
         except (OSError, ValueError, SafetensorError) as error:
             raise TrackingError(
-                f"Cannot load the model {name}: {str(error).splitlines()[0]}\n"
+                f"Cannot load the model {name}: {str(error).partition(chr(10))[0]}\n"
                 "Give a T5's name on Hugging Face, such as google-t5/t5-small, or a folder that holds one."
             ) from error
         self.network.to(device).eval()

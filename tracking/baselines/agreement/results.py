@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tracking.agreement.metrics import Interval
 from tracking.baselines.agreement import metrics, single_turn
 from tracking.baselines.agreement.data import FOLDS
 from tracking.baselines.agreement.runs import Recipe, Run
@@ -38,7 +39,7 @@ class Result:
         states = {key: read for run in self.runs for key, read in run.states.items()}
         return metrics.score(self._tested(dialogues), states)
 
-    def act_accuracy(self, dialogues: Sequence[Dialogue], acts: single_turn.Acts) -> metrics.Estimate:
+    def act_accuracy(self, dialogues: Sequence[Dialogue], acts: single_turn.Acts) -> Interval:
         answers = {key: read for run in self.runs for key, read in run.acts.items()}
         marks = []
         for dialogue in self._tested(dialogues):

@@ -1,18 +1,14 @@
 """The tables that `evaluate agreement --baseline` prints."""
 
 from collections.abc import Iterable, Sequence
-from io import StringIO
 from pathlib import Path
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from tracking.baselines.agreement import metrics, oracle, plot
 from tracking.baselines.agreement.data import FOLDS
 from tracking.baselines.agreement.results import Result, in_folds
 from tracking.corpora import gpt_negochat
 from tracking.dialogue import Dialogue
+from tracking.markdown import markdown_table
 from tracking.tracker import Tracker
 
 _ORACLE, _EMPTY, _SHIPPED = "Oracle-Tracker", "Always empty", "Shipped tracker"
@@ -113,7 +109,7 @@ def _cost(result: Result) -> list[str]:
 def _plot(
     results: Sequence[Result], test: Sequence[Dialogue], references: dict[str, metrics.States], path: Path
 ) -> str:
-    levels = {name: metrics.score(test, references[name]).joint_accuracy.mean for name in (_ORACLE, _EMPTY)}
+    levels = {name: metrics.score(test, references[name]).joint_accuracy.value for name in (_ORACLE, _EMPTY)}
     try:
         plot.draw(results, test, levels, path)
     except ImportError:
@@ -126,11 +122,6 @@ def _plot(
 def _block(
     folds: Sequence[int], test: Sequence[Dialogue], headings: Sequence[str], rows: Iterable[Sequence[str]]
 ) -> str:
-    table = Table(*headings, box=box.MARKDOWN)
-    for row in rows:
-        table.add_row(*row)
-    output = StringIO()
-    Console(file=output, width=200, color_system=None, markup=False).print(table)
     part = f"fold {folds[0]}" if len(folds) == 1 else f"folds {', '.join(map(str, folds))}"
     turns = sum(len(dialogue.turns) for dialogue in test)
-    return f"GPT-Negochat, {part}: {len(test)} dialogues, {turns} turns\n\n{output.getvalue().strip()}"
+    return f"GPT-Negochat, {part}: {len(test)} dialogues, {turns} turns\n\n{markdown_table(headings, rows)}"
