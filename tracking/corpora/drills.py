@@ -52,6 +52,8 @@ class _Drill:
         self.used: set[Value] = set()
 
     def play(self, name: str) -> Dialogue:
+        if self.odds(0.15):
+            self.swap_proposals(self.chance.randrange(2))
         while len(self.turns) < 9:
             side = self.chance.randrange(2)
             if self.odds(0.25):
@@ -66,6 +68,20 @@ class _Drill:
                 break
         scenario = Scenario(roles=_ROLES, issues=tuple(self.issues.values()))
         return Dialogue(id=name, scenario=scenario, turns=self.turns)
+
+    def swap_proposals(self, side: int) -> None:
+        """A second proposal replaces the first, so the partner who goes back to that one agrees nothing."""
+        first, changes = (self.fresh(len(self.issues), self.issues) for _ in range(2))
+        second = first | {issue: value for issue, value in changes.items() if self.odds(0.8)}
+        self.propose(side, first)
+        if self.odds(0.5):
+            self.propose(1 - side, None)
+        self.propose(side, second)
+        answer = {issue: (first if self.odds(0.7) else second)[issue] for issue in first}
+        self.agreed |= dict(answer.items() & second.items())
+        self.propose(1 - side, answer)
+        if answer != second:
+            self.propose(side, None)
 
     def look_back(self, side: int) -> None:
         terms = dict([self.chance.choice(list(self.agreed.items()))])
@@ -100,7 +116,7 @@ class _Drill:
             self.say(1 - side, self.phrase(self.chance.choice(["yes", "stall", "no"])))
             return
         elif len(terms) == len(self.issues) and self.odds(0.5):
-            self.turns.append(Turn(speaker=_ROLES[side], proposal=terms, agreed=dict(self.agreed)))
+            self.propose(side, terms)
         else:
             for part in [dict([term]) for term in terms.items()] if self.odds(0.3) else [terms]:
                 self.say(side, self.phrase("offer", part), part)
@@ -227,6 +243,12 @@ class _Drill:
     def say(self, side: int, text: str, offers: Terms | None = None) -> None:
         self.turns.append(
             Turn(speaker=_ROLES[side], text=text, offers=offers or {}, agreed=dict(self.agreed))
+        )
+
+    def propose(self, side: int, terms: Terms | None) -> None:
+        """Without terms, it rejects the partner's proposal."""
+        self.turns.append(
+            Turn(speaker=_ROLES[side], proposal=terms, reject=terms is None, agreed=dict(self.agreed))
         )
 
     def odds(self, share: float) -> bool:

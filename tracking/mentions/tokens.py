@@ -12,6 +12,10 @@ _CONTRACTIONS = [
     for pattern, replacement in [
         (r"[\u2018\u2019`]", "'"),
         (r"[\u2013\u2014]", " - "),
+        # The encoder has one unknown piece for every emoji, so those that answer become words.
+        (r"[\U0001f3fb-\U0001f3ff\ufe0f]", ""),  # skin tones, and the sign that asks for colour
+        (r"[👍👌🤝🆗✅✔✓☑]+", " ok "),
+        (r"[👎🙅🚫⛔❌✖✗]+", " no "),
         (r"\b(?:can'?t|cannot)\b", "can not"),
         (r"\bwon'?t\b", "will not"),
         (r"\b(do|does|did|is|are|was|were|would|could|should|have|has|ai)n'?t\b", r"\1 not"),

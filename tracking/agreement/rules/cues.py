@@ -39,7 +39,7 @@ ASSENT = _any(
     f"^(?:the )?(?:VALUE|THING|ISSUE)(?: ISSUE)? (?:{_GOOD}|yes)$",
     f"(?:VALUE|THING|ISSUE) (?:i|we) can do$|(?:i|we) (?:am|are|would be) (?:glad|happy"
     f"|delighted) to do {_IT}",
-    "^(?:(?:ok|okay|then|and|oh|well) )?(?:deal|done|definitely|fair enough|correct|exactly|will do|👍)",
+    "^(?:(?:ok|okay|then|and|oh|well) )?(?:deal|done|definitely|fair enough|correct|exactly|will do)",
     f"(?:sounds?|seems?|looks?) {_VERY}{_GOOD}",
     f"{_IT} (?:is|are|would be|will be|should be) {_VERY}{_GOOD}",
     f"(?:{_IT}|^) ?(?:also )?(?:works|(?:will|would|should|could|can) (?:work|do|be done|be arranged)|suits)",
