@@ -1,5 +1,6 @@
 """The frozen encoder, which turns words into vectors for the readers."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -14,7 +15,8 @@ from tracking import settings
 from tracking.errors import EncoderMissing
 
 WIDTH = 384
-_LAYERS = 6
+_FINGERPRINT = "2386fe2f9d99"
+"""Of its last layer. Another model of the same shape would load, and give wrong boards without a word."""
 _MIDDLE = 3
 _LONGEST = 512
 _PIECES_A_BATCH = 512
@@ -38,7 +40,7 @@ class Encoder:
             if folder and not folder.is_dir():
                 raise ValueError("there is no such folder")
             self._tokenizer, model = _load(name)
-            if (model.config.hidden_size, model.config.num_hidden_layers) != (WIDTH, _LAYERS):
+            if _fingerprint(model) != _FINGERPRINT:
                 raise ValueError("it is a different model")
         except Exception as error:  # The hub's client, the files' readers and torch share no base class.
             raise EncoderMissing(
@@ -78,6 +80,11 @@ def _load(name: str) -> tuple[Any, Any]:
     with suppress(OSError):  # Once it is downloaded, starting needs no network and gets the same weights.
         return load(local_files_only=True)
     return load()
+
+
+def _fingerprint(model: Any) -> str:
+    weights = model.encoder.layer[-1].output.dense.weight
+    return hashlib.sha256(weights.detach().numpy().tobytes()).hexdigest()[:12]
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:

@@ -21,10 +21,13 @@ def saving(folder: Path) -> Iterator[None]:
 
 
 def save_model(folder: Path, reader: str, weights: bytes, card: Mapping[str, object]) -> Path:
+    """A model that is there already is put aside, not lost."""
     path = settings.weights_in(folder, reader)
     with saving(folder):
         draft = path.with_suffix(".part")  # a server that starts meanwhile must not read half a file
         draft.write_bytes(weights)
+        if path.exists():
+            _put_aside(path)
         draft.replace(path)
         path.with_suffix(".json").write_text(json.dumps(card, indent=2) + "\n")
     return path
@@ -35,9 +38,15 @@ def use_shipped(reader: str) -> str:
     path = settings.weights_in(settings.models_folder(), reader)
     if not path.exists():
         return f"The shipped {reader} model is in use already."
+    return (
+        f"Moved the retrained model to {_put_aside(path)}. A server uses the shipped one from its next start."
+    )
+
+
+def _put_aside(path: Path) -> Path:
     aside = path.parent / f"aside-{digest([path])}"
     with saving(aside):
         for file in (path, path.with_suffix(".json")):
             if file.exists():
                 file.replace(aside / file.name)
-    return f"Moved the retrained model to {aside}. A server uses the shipped one from its next start."
+    return aside

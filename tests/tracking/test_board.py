@@ -3,14 +3,18 @@
 import pytest
 import torch
 
-from tests.tracking.scenarios import CAR, JOB, WEDDING, dialogue
+from tests.tracking.scenarios import CAR, JOB, WEDDING, dialogue, numbers, scenario
+from tracking.agreement import data
 from tracking.agreement.examples import make_examples
+from tracking.agreement.metrics import labels_of, score
+from tracking.agreement.network import Network
 from tracking.agreement.reader import load_networks
 from tracking.encoder import Encoder
 from tracking.settings import SHIPPED_WEIGHTS
 
 SYDNEY = {"Workplace": "Sydney"}
 TERMS = {"Salary": 35, "Position": "Sales", "Weekly holiday": 4, "Workplace": "Tokyo", "Company": "Apple"}
+OTHER_TERMS = dict(zip(TERMS, (25, "Manager", 2, "Seoul", "Google"), strict=True))
 
 
 def last(tracker, *moves, scenario=JOB):
@@ -33,6 +37,11 @@ def last(tracker, *moves, scenario=JOB):
         (["a: Sydney?", "b: ok", "a: how about Tokyo instead?", "b: fine"], {"Workplace": "Tokyo"}),
         (["a: Sydney?", "b: ok", "a: forget Sydney then"], {}),
         (["a: I want 75 an hour", "b: ok"], {}),
+        (["a: How about Sydney?", "b: 👍🏽"], SYDNEY),
+        (["a: How about Sydney?", "b: 👎"], {}),
+        ([("a", TERMS), "b: ❌"], {}),
+        ([("a", TERMS), ("a", OTHER_TERMS), ("b", TERMS)], {}),
+        ([("a", TERMS), ("b", None), ("a", OTHER_TERMS), ("b", TERMS)], {}),
         ([("a", TERMS)], {}),
         ([("a", TERMS), "b: looks good"], TERMS),
         (["b: I'd like Tokyo", ("a", TERMS)], {"Workplace": "Tokyo"}),
@@ -60,7 +69,7 @@ def test_an_agreement_outlasts_a_long_game_and_its_many_offers(tracker):
     haggling = [f"{'ab'[n % 2]}: no, how about ${9500 + n}?" for n in range(150)]
     idle = ["a: let me think", "b: take your time"] * 75
     reading = last(tracker, "a: $9000 and home delivery?", "b: ok", *idle, *haggling, scenario=CAR)
-    assert reading.agreed["Handover"] == "Home delivery"
+    assert reading.agreed == {"Price": 9000, "Handover": "Home delivery"}
     assert reading.settled_by["Handover"] == [0, 1]
 
 
@@ -77,7 +86,44 @@ def test_a_new_offer_replaces_ones_last_and_an_agreement_clears_them(tracker):
     assert last(tracker, *moves, "b: ok").put_forward == []
 
 
-@pytest.mark.parametrize("reply", ["banana", "bicycle", "wut", "where do you live", "give me a minute"])
+def test_going_back_to_the_agreed_value_clears_ones_other_offer(tracker):
+    moves = ["a: Sydney?", "b: ok", "a: Tokyo instead?", "b: no"]
+    assert [offer.value for offer in last(tracker, *moves).put_forward] == ["Tokyo"]
+    reading = last(tracker, *moves, "a: ok, Sydney then")
+    assert (reading.agreed, reading.put_forward) == (SYDNEY, [])
+
+
+def test_a_range_of_more_steps_than_a_float_holds(tracker):
+    vast = scenario(numbers("Price", 0, 1e300, 1e-9))
+    assert last(tracker, "a: price of 40?", "b: no, 50", "a: ok", scenario=vast).agreed == {"Price": 50}
+
+
+def test_one_long_message_does_not_widen_a_whole_batch(tracker, monkeypatch):
+    sizes, forward = [], Network.forward
+
+    def measured(network, sheets, memories):
+        words = [len(turn) for sheet in sheets for turn in sheet.words]
+        sizes.append(len(words) * max(words))
+        return forward(network, sheets, memories)
+
+    monkeypatch.setattr(Network, "forward", measured)
+    chats = [dialogue(JOB, *["a: hi"] * 22, "a: Sydney?", "b: ok")] * 9
+    chats.insert(4, dialogue(JOB, *["a: hi"] * 23, "b: " + "so " * 600))
+    assert [own[-1].agreed for own in tracker.read(chats)] == [SYDNEY] * 4 + [{}] + [SYDNEY] * 5
+    assert max(sizes) <= 40_000
+
+
+@pytest.mark.parametrize("corpus", [data.written_scenarios, data.written_flat])
+def test_held_out_chats_in_new_scenarios(tracker, corpus):
+    chats = corpus().held_out
+    found = score(labels_of(chats), [reading.agreed for own in tracker.read(chats) for reading in own])
+    assert found.joint_accuracy > 0.5
+    assert found.f1 > 0.78
+
+
+@pytest.mark.parametrize(
+    "reply", ["banana", "bicycle", "wut", "where do you live", "give me a minute", "😡", "🙄"]
+)
 def test_a_reply_that_is_beside_the_point_agrees_nothing(tracker, reply):
     assert last(tracker, "a: How about Seoul?", f"b: {reply}").agreed == {}
 

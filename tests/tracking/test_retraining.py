@@ -11,6 +11,7 @@ from tests.tracking.scenarios import JOB, dialogue
 from tracking import Tracker
 from tracking.agreement import data
 from tracking.corpora import labelled
+from tracking.saving import save_model
 
 CITIES = ["Tokyo", "Seoul", "Beijing", "Sydney"]
 
@@ -63,6 +64,14 @@ def test_it_learns_a_labs_own_words_and_there_is_a_way_back(tracker, slang, data
     assert "Moved the retrained model" in run("train", "agreement", "--use-shipped")
     assert Tracker().version == tracker.version
     assert len(list(data_dir.glob("models/aside-*/agreement.*"))) == 2
+
+
+def test_a_second_training_keeps_the_first(tmp_path):
+    for weights in (b"first", b"second"):
+        path = save_model(tmp_path, "agreement", weights, {"run": weights.decode()})
+    [aside] = tmp_path.glob("aside-*")
+    assert (path.read_bytes(), (aside / path.name).read_bytes()) == (b"second", b"first")
+    assert json.loads((aside / "agreement.json").read_text()) == {"run": "first"}
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(slang, tmp_path):

@@ -174,6 +174,15 @@ def test_a_damaged_model_is_named(data_dir, reader):
         Tracker()
 
 
+def test_another_encoder_of_the_same_shape_is_refused(tracker, tmp_path, monkeypatch):
+    shutil.copytree(Path(try_to_load_from_cache(ENCODER, "config.json")).parent, tmp_path, dirs_exist_ok=True)
+    file = tmp_path / "model.safetensors"
+    save_file({name: 2 * weights for name, weights in load_file(file).items()}, file)
+    monkeypatch.setenv("DEALTABLE_ENCODER", str(tmp_path))
+    with pytest.raises(EncoderMissing, match="it is a different model"):
+        Tracker()
+
+
 def test_the_encoder_can_be_a_folder_and_without_one_only_the_risk_is_read(tracker, tmp_path, monkeypatch):
     chats = [dialogue(JOB, "a: How about Sydney?", "b: ok")]
     monkeypatch.setenv("DEALTABLE_ENCODER", str(Path(try_to_load_from_cache(ENCODER, "config.json")).parent))

@@ -27,6 +27,7 @@ from tracking.errors import TrackingError
 # Together they bound the memory that a long file takes.
 _TURNS_A_ROUND = 24
 _DIALOGUES_A_ROUND = 32
+_PADDED_WORDS = 40_000
 _RULES_VOTE = 0.2
 """The rules' share in each verdict. It did best in cross-validation, of 0 to 0.3."""
 
@@ -84,6 +85,10 @@ class Reader:
         clues = [
             [find_clues(scenario, turn, notes.rules) for turn in turns] for scenario, turns, notes in runs
         ]
+        for group in _groups(clues):
+            yield from self._weigh(runs[group], clues[group])
+
+    def _weigh(self, runs: Sequence[Job], clues: Sequence[list[Clues]]) -> Iterator[list[dict[str, Any]]]:
         encoded = self._encoder.encode([turn.words for run in clues for turn in run if turn.words])
         sheets, memories, followed = [], [], []
         for (scenario, _, notes), run in zip(runs, clues, strict=True):
@@ -109,6 +114,18 @@ class Reader:
         return memory[:, [rows[c.issue, c.place if c.start < 0 else BLANK] for c in candidates]]
 
 
+def _groups(runs: Sequence[list[Clues]]) -> Iterator[slice]:
+    """The networks pad every turn to the longest, so a long message makes its group small."""
+    start = turns = longest = 0
+    for n, run in enumerate(runs):
+        width = max(len(turn.words) for turn in run)
+        if (turns + len(run)) * max(longest, width) > _PADDED_WORDS:
+            yield slice(start, n)
+            start, turns, longest = n, 0, 0
+        turns, longest = turns + len(run), max(longest, width)
+    yield slice(start, None)
+
+
 def decide(
     scenario: Scenario,
     notes: Notes,
@@ -126,7 +143,9 @@ def decide(
             for term, chance in zip(terms, changes[turn], strict=True)
         )
         odds = {term: offers[turn][n] for n, term in enumerate(terms) if candidates[n].is_live(turn)}
-        notes.ledger.note(clues.speaker, notes.belief.agreed, _offers(clues, odds), clues.dropped)
+        # Going back to the agreed value drops any other that the speaker had put forward.
+        restated = {issue for issue, _ in clues.move.offers.items() & notes.belief.agreed.items()}
+        notes.ledger.note(clues.speaker, notes.belief.agreed, _offers(clues, odds), clues.dropped | restated)
         yield notes.ledger.show(scenario)
 
 

@@ -92,5 +92,5 @@ class Scale:
         if self.issue.options:
             return 0 if place == anchor else 0.6
         low, high, step = bounds(self.issue)
-        last = max(1.0, float((high - low) / step))
-        return 0.5 + abs(place / last - 0.5) if anchor is None else min(1, 1.5 * abs(place - anchor) / last)
+        last = max(Fraction(1), (high - low) / step)
+        return 0.5 + abs(place / last - 0.5) if anchor is None else min(1, 1.5 * abs((place - anchor) / last))
