@@ -86,7 +86,7 @@ def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, pe
     table = evaluate("t5")
     assert "folds 0, 1, 2: 12 dialogues, 48 turns" in table
     assert cells(table, "tiny, GEN, MultiWOZ, 50% of the data")[3] == "3 + 1"
-    assert cells(table, "Shipped tracker")[0] == "1.000 (1.00 to 1.00)"
+    assert "| Live tracker" not in table
     plot = data_dir / "models/baselines/gpt-negochat/sample-efficiency-fold012.png"
     assert plot.read_bytes().startswith(b"\x89PNG")
 
@@ -96,7 +96,10 @@ def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, pe
 
 
 def test_the_oracle_needs_no_training(negochat, data_dir, perfect_tracker):
-    assert cells(evaluate("oracle"), "Oracle-Tracker")[2] == "0.50 / 0.85"
+    held_out, trained_on = evaluate("oracle").split("fold 1:")
+    assert cells(held_out, "Oracle-Tracker")[2] == "0.50 / 0.85"
+    assert cells(held_out, "Live tracker")[0] == "1.000 (1.00 to 1.00)"
+    assert "| Live tracker" not in trained_on
     with pytest.raises(TrackingError, match="Run `train agreement --baseline t5` first"):
         evaluate("t5")
 

@@ -11,7 +11,7 @@ from tracking.dialogue import Dialogue
 from tracking.markdown import markdown_table
 from tracking.tracker import Tracker
 
-_ORACLE, _EMPTY, _SHIPPED = "Oracle-Tracker", "Always empty", "Shipped tracker"
+_ORACLE, _EMPTY, _LIVE = "Oracle-Tracker", "Always empty", "Live tracker"
 _PAPER = {
     _ORACLE: "0.50 / 0.85",
     "t5-small, GEN": "0.32 / 0.66",
@@ -30,7 +30,7 @@ def oracle_report(dialogues: Sequence[Dialogue]) -> str:
     references, note = _references(dialogues)
     choices = [*((fold,) for fold in range(FOLDS)), tuple(range(FOLDS))]
     blocks = [
-        _block(folds, test, _HEADINGS, _reference_rows(test, references))
+        _block(folds, test, _HEADINGS, _reference_rows(folds, test, references))
         for folds in choices
         if (test := in_folds(dialogues, folds))
     ]
@@ -43,7 +43,7 @@ def t5_report(results: Sequence[Result], dialogues: Sequence[Dialogue], plots: P
     for folds in sorted({result.folds for result in results}):
         test = in_folds(dialogues, folds)
         alike = [result for result in results if result.folds == folds]
-        rows = [*(_t5_row(result, test) for result in alike), *_reference_rows(test, references)]
+        rows = [*(_t5_row(result, test) for result in alike), *_reference_rows(folds, test, references)]
         blocks.append(_block(folds, test, _HEADINGS + _COST_HEADINGS, rows))
         if plot.curves(alike):
             path = plots / f"sample-efficiency-fold{''.join(map(str, folds))}.png"
@@ -72,7 +72,7 @@ def _references(dialogues: Sequence[Dialogue]) -> tuple[dict[str, metrics.States
     references: dict[str, metrics.States] = {
         _ORACLE: {str(d.id): oracle.track(d, acts[str(d.id)]) for d in dialogues},
         _EMPTY: {str(d.id): [{} for _ in d.turns] for d in dialogues},
-        _SHIPPED: {
+        _LIVE: {
             str(dialogue.id): [reading.agreed for reading in readings]
             for dialogue, readings in zip(dialogues, tracker.read(dialogues), strict=True)
         },
@@ -80,15 +80,19 @@ def _references(dialogues: Sequence[Dialogue]) -> tuple[dict[str, metrics.States
     note = (
         f"Both scores are means over turns. {_INTERVALS}\n"
         "Paper gives its joint accuracy / joint F1, on its own labels. These states are model-labelled.\n"
-        f"The shipped tracker holds out fold 0 only.\nTracker: {tracker.version}"
+        "The live tracker is the shipped one, unless you have retrained it or set DEALTABLE_T5.\n"
+        f"It is scored on fold 0 alone, since it was trained on the others.\nTracker: {tracker.version}"
     )
     return references, note
 
 
-def _reference_rows(test: Sequence[Dialogue], references: dict[str, metrics.States]) -> list[list[str]]:
+def _reference_rows(
+    folds: tuple[int, ...], test: Sequence[Dialogue], references: dict[str, metrics.States]
+) -> list[list[str]]:
     return [
         [name, *map(str, metrics.score(test, states)), _PAPER.get(name, "")]
         for name, states in references.items()
+        if name != _LIVE or folds == (0,)
     ]
 
 
