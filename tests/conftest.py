@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.servers import Server, environment, manage
 
+# Before torch loads, here or in a child process. Its threads stall each other when servers keep a core busy.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

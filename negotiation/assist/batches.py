@@ -39,6 +39,10 @@ class _Job:
 
 @cache
 def load_tracker() -> tracking.Tracker:
+    import torch  # Late, so that a web process that tracks nothing stays small.
+
+    # A turn is too little work to share, and torch's threads stall each other when a core is busy.
+    torch.set_num_threads(1)
     try:
         tracker = tracking.Tracker()
     except EncoderMissing as error:

@@ -1,6 +1,7 @@
 import copy
 
 import pytest
+import torch
 
 from negotiation.assist import batches, dialogues
 from negotiation.assist.models import Progress, Reading
@@ -22,6 +23,12 @@ def tracker():
 def agree_on_sydney(match):
     match.do("worker", "say", text="How about Sydney?")
     match.do("recruiter", "say", text="Sydney works")
+
+
+def test_live_tracking_keeps_to_one_core():
+    torch.set_num_threads(2)
+    batches.load_tracker.__wrapped__()
+    assert torch.get_num_threads() == 1
 
 
 def test_live_readings_equal_those_of_the_whole_dialogue(tracker):
