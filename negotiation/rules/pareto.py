@@ -6,6 +6,7 @@ the frontier is built from the leaves up, merging frontiers and dropping what is
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,11 +29,13 @@ def frontier(scenario: Scenario, preferences: tuple[Preferences, Preferences]) -
     """One deal for each pair of scores that no deal improves on, from the first role's best to its worst."""
 
     def beneath(parent: str | None, given: Terms) -> list[Deal]:
-        deals = [Deal({}, (0, 0))]
-        for issue in scenario.issues:
-            if (issue.depends_on if isinstance(issue, OptionIssue) else None) == parent:
-                deals = _merge(deals, choices(issue, given))
-        return deals
+        parts = [
+            choices(issue, given)
+            for issue in scenario.issues
+            if (issue.depends_on if isinstance(issue, OptionIssue) else None) == parent
+        ]
+        # The short frontiers first, so that few deals are built on the way.
+        return reduce(_merge, sorted(parts, key=len)) if parts else [Deal({}, (0, 0))]
 
     # An issue's dependants see only its own value, so their frontier is shared by all its parent's values.
     known: dict[tuple[str, str], list[Deal]] = {}
@@ -56,15 +59,9 @@ def frontier(scenario: Scenario, preferences: tuple[Preferences, Preferences]) -
 
 def nash_point(scenario: Scenario, frontier: list[Deal]) -> Deal | None:
     """The deal with the largest product of gains over no deal, or None if every deal costs someone."""
-
-    def gains(deal: Deal) -> list[float]:
-        return [
-            round(score - role.no_deal_score, _DECIMALS)
-            for score, role in zip(deal.scores, scenario.roles, strict=True)
-        ]
-
-    rational = [deal for deal in frontier if min(gains(deal)) >= 0]
-    return max(rational, key=lambda deal: gains(deal)[0] * gains(deal)[1], default=None)
+    gains = (_scores(frontier) - [role.no_deal_score for role in scenario.roles]).round(_DECIMALS)
+    rational = np.flatnonzero(gains.min(axis=1) >= 0)
+    return frontier[rational[gains[rational].prod(axis=1).argmax()]] if rational.size else None
 
 
 def _merge(left: list[Deal], right: list[Deal]) -> list[Deal]:
@@ -84,4 +81,4 @@ def _undominated(scores: NDArray[np.float64]) -> list[int]:
     first, second = scores.round(_DECIMALS).T
     order = np.lexsort((-second, -first))
     best_so_far = np.maximum.accumulate(second[order])
-    return [int(i) for i in order[np.diff(best_so_far, prepend=-np.inf) > 0]]
+    return [int(order[0]), *order[1:][best_so_far[1:] > best_so_far[:-1]].tolist()]
