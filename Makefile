@@ -17,7 +17,7 @@ run: install
 install: .venv/installed
 
 test: install node_modules
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install node_modules
 	$(BIN)/ruff check .

@@ -93,6 +93,8 @@ def test_without_postgres_nothing_is_acknowledged_and_the_resend_is_stored_once(
     finally:
         stack.postgres.start()
     eventually(lambda: [health(server) for server in stack.web] == [200, 200])
+    second.connect(stack.web[1].url)  # The outage closes this socket too, if its feed was reading just then.
+    assert second.snapshot["events"] == []
     again = Player(stack.web[0].url, token=first.token)
     assert again.send_raw(command)["type"] == "ack"
     second.expect("reading", seq=1)
