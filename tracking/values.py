@@ -4,10 +4,12 @@ The readers work in places, so they cannot report a value that the scenario does
 """
 
 from fractions import Fraction
+from functools import lru_cache
 
 from tracking.dialogue import Issue, Value
 
 
+@lru_cache(maxsize=4096, typed=True)  # The finder asks many times for each number, and fractions are slow.
 def place_of(issue: Issue, value: Value | Fraction | None) -> int | None:
     """The place of a value, or None if the issue does not allow it."""
     if issue.options:
