@@ -6,7 +6,8 @@ EXTRAS ?= [test]
 CUDA ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo yes || echo no)
 
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+# Compiling every module ahead takes minutes, and most are never imported.
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
 TORCH := $(shell grep '^torch==' requirements.txt)
 
 .PHONY: run install test lint benchmark
