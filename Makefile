@@ -6,8 +6,7 @@ EXTRAS ?= [test]
 CUDA ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo yes || echo no)
 
 BIN := .venv/bin
-# Compiling every module ahead takes minutes, and most are never imported.
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 TORCH := $(shell grep '^torch==' requirements.txt)
 
 .PHONY: run install test lint benchmark
