@@ -71,6 +71,7 @@ class Player:
 
     def check_page(self) -> None:
         """No accessibility rule is broken, and nothing sticks out sideways."""
+        self.page.wait_for_load_state()  # A page's text can be there before its styles are.
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(AXE.read_text())
         violations = self.page.evaluate("axe.run({resultTypes: ['violations']}).then(run => run.violations)")
