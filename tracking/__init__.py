@@ -6,7 +6,7 @@ Importing this package does not import torch; constructing a `Tracker` does.
 
 from tracking.dialogue import Dialogue, Reading, Scenario, Sign, Turn
 from tracking.errors import EncoderMissing, TrackingError
-from tracking.tracker import Tracker, advance, has_board, without_board
+from tracking.tracker import Tracker, advance, unused_models
 from tracking.typed_numbers import read_number
 
 __all__ = [
@@ -19,7 +19,6 @@ __all__ = [
     "TrackingError",
     "Turn",
     "advance",
-    "has_board",
     "read_number",
-    "without_board",
+    "unused_models",
 ]

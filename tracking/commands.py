@@ -5,16 +5,24 @@ from abc import ABC, abstractmethod
 from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tracking.baselines.agreement import commands as baselines
 from tracking.baselines.breakdown import commands as breakdown_baselines
 from tracking.baselines.disclosure import commands as disclosure_baselines
+from tracking.corpora.exported import Labelled
 from tracking.errors import TrackingError
 from tracking.files import read_dialogues
-from tracking.saving import use_shipped
-from tracking.settings import models_folder
 from tracking.tracker import Tracker
+from tracking.training.saving import use_shipped
+
+_READINGS = {
+    "agreement": "what is agreed after each turn",
+    "signed": "what is agreed, by the deals that were signed",
+    "breakdown": "the risk of a breakdown",
+    "disclosure": "what each side reveals",
+}
+_BASELINES = {"agreement": baselines, "breakdown": breakdown_baselines, "disclosure": disclosure_baselines}
 
 
 class Command(ABC):
@@ -47,148 +55,106 @@ class Track(Command):
 
 
 class Evaluate(Command):
-    help = "Score one of the tracker's readers on the corpora in DEALTABLE_CORPORA."
+    help = "Score the tracker on your own dialogues, or on the corpora in DEALTABLE_CORPORA."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        readers = parser.add_subparsers(dest="reader", required=True, title="the reader to score")
-        agreement = readers.add_parser("agreement", help="what is agreed")
-        agreement.add_argument(
-            "--dialogues", type=Path, nargs="+", metavar="FILE", help="score on your own labelled dialogues"
-        )
-        agreement.add_argument("--errors", action="store_true", help="list the errors, turn by turn")
-        baselines.add_evaluate_arguments(agreement)
-        breakdown = readers.add_parser("breakdown", help="the risk of a breakdown")
-        breakdown.add_argument(
-            "--dialogues", type=Path, nargs="+", metavar="FILE", help="score on your own exported games"
-        )
-        breakdown_baselines.add_evaluate_arguments(breakdown)
-        disclosure_baselines.add_evaluate_arguments(
-            readers.add_parser("disclosure", help="what each side reveals")
-        )
+        readings = _add_readings(parser, "the reading to score", "score on")
+        for name in ("agreement", "signed"):
+            readings[name].add_argument("--errors", action="store_true", help="list the errors, turn by turn")
+        for name, baseline in _BASELINES.items():
+            baseline.add_evaluate_arguments(readings[name])
 
     def run(self, options: dict[str, Any]) -> str:
-        # Each imports torch late, since --help can do without it.
-        readers = {"agreement": self._agreement, "breakdown": self._breakdown, "disclosure": self._disclosure}
-        return readers[options["reader"]](options)
-
-    def _agreement(self, options: dict[str, Any]) -> str:
-        if options["baseline"] and options["errors"]:
+        name = options["reader"]
+        if options.get("baseline") and options.get("errors"):
             raise TrackingError(
                 "--errors lists the live tracker's. For T5's, set DEALTABLE_T5, without --baseline"
             )
-        if options["baseline"]:
-            return baselines.evaluate(options, self._report)
+        if options.get("baseline"):
+            return str(_BASELINES[name].evaluate(options, self._report))
+        if name in ("breakdown", "disclosure"):
+            _BASELINES[name].refuse_stray_flags(options)
 
-        from tracking import reports
+        from tracking.training.reports import Report  # Late, since --help can do without torch.
 
-        report = reports.agreement_errors if options["errors"] else reports.agreement_report
-        return report(options["dialogues"] or [])
-
-    def _breakdown(self, options: dict[str, Any]) -> str:
-        if options["baseline"]:
-            return breakdown_baselines.evaluate(options, self._report)
-        breakdown_baselines.refuse_stray_flags(options)
-
-        from tracking.breakdown.evaluation import report
-
-        return report(options["dialogues"] or [], self._report)
-
-    def _disclosure(self, options: dict[str, Any]) -> str:
-        if options["baseline"]:
-            return disclosure_baselines.evaluate(options, self._report)
-        disclosure_baselines.refuse_stray_flags(options)
-
-        from tracking.disclosure.evaluation import report
-
-        return report(self._report)
+        report = Report(_labels_for(name), options["dialogues"] or [], self._report)
+        return str(getattr(report, "errors" if options.get("errors") else name)())
 
 
 class Train(Command):
-    help = "Retrain a model on the corpora in DEALTABLE_CORPORA. A server uses it from its next start."
+    help = "Train the reader further on your own dialogues, or afresh on the corpora. Run it again to resume."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        readers = parser.add_subparsers(dest="reader", required=True, title="the reader to train")
-        agreement = readers.add_parser("agreement", help="what is agreed. Run it again to resume")
-        breakdown = readers.add_parser("breakdown", help="the risk of a breakdown")
-        disclosure = readers.add_parser("disclosure", help="what each side reveals. Run it again to resume")
-        for reader in (agreement, breakdown, disclosure):
-            reader.add_argument(
-                "--output", type=Path, metavar="FOLDER", help="default: the data folder's models"
+        readings = _add_readings(parser, "what your dialogues teach", "learn from")
+        for reading in readings.values():
+            reading.add_argument(
+                "--output", type=Path, metavar="FOLDER", help="save the model there, and don't install it"
             )
-            reader.add_argument("--epochs", type=int, help="at most this many")
-            reader.add_argument("--seed", type=int, default=0)
-            reader.add_argument("--use-shipped", action="store_true", help="go back to the shipped model")
-        agreement.add_argument(
-            "--dialogues", type=Path, nargs="+", metavar="FILE", help="learn from your own labelled dialogues"
+            reading.add_argument("--epochs", type=int, help="at most this many")
+            reading.add_argument("--seed", type=int, default=0)
+            reading.add_argument("--use-shipped", action="store_true", help="go back to the shipped model")
+        readings["signed"].add_argument(
+            "--without",
+            nargs="+",
+            metavar="CORPUS",
+            default=[],
+            help="with no --dialogues: leave these corpora out",
         )
-        baselines.add_train_arguments(agreement)
-        breakdown.add_argument(
-            "--dialogues", type=Path, nargs="+", metavar="FILE", help="learn from your own exported games"
-        )
-        breakdown.add_argument(
+        readings["breakdown"].add_argument(
             "--recalibrate",
             action="store_true",
             help="with --dialogues: fit only the scale and the threshold",
         )
-        breakdown_baselines.add_train_arguments(breakdown)
-        disclosure_baselines.add_train_arguments(disclosure)
+        for name, baseline in _BASELINES.items():
+            baseline.add_train_arguments(readings[name])
 
     def run(self, options: dict[str, Any]) -> str:
         if options["epochs"] is not None and options["epochs"] < 1:
             raise TrackingError("--epochs must be 1 or more")
         if not 0 <= options["seed"] < 2**32:
             raise TrackingError(f"--seed must be from 0 to {2**32 - 1}")
+        if options.get("recalibrate") and (
+            options["baseline"] or options["epochs"] or not options["dialogues"]
+        ):
+            raise TrackingError("--recalibrate goes with --dialogues, and without --baseline and --epochs")
         try:
-            return self._train(options)
+            return use_shipped() if options["use_shipped"] else self._train(options)
         except KeyboardInterrupt:
-            resumes = options["reader"] != "breakdown" or options["baseline"]
-            advice = " Run the same command to go on." if resumes else ""
-            raise TrackingError(f"Interrupted.{advice}") from None
+            raise TrackingError("Interrupted. Run the same command to go on.") from None
 
     def _train(self, options: dict[str, Any]) -> str:
-        if options["use_shipped"]:
-            return use_shipped(options["reader"])
-        # Each imports torch late, since --help can do without it.
-        readers = {"agreement": self._agreement, "breakdown": self._breakdown, "disclosure": self._disclosure}
-        return readers[options["reader"]](options)
-
-    def _agreement(self, options: dict[str, Any]) -> str:
-        if options["baseline"]:
-            return baselines.train(options, self._report)
+        name, files = options["reader"], options["dialogues"]
+        if options.get("baseline"):
+            return str(_BASELINES[name].train(options, self._report))
+        if name == "breakdown":
+            breakdown_baselines.refuse_stray_flags(options)
         for flag in ("model", "objective", "multiwoz", "folds", "fractions", "minutes"):
-            if options[flag]:
+            if name == "agreement" and options[flag]:
                 raise TrackingError(f"--{flag} goes with --baseline")
 
-        from tracking.agreement.training import train
+        from tracking.training import rebuilding, retraining  # Late, since --help can do without torch.
 
-        own, output = options["dialogues"] or [], options["output"] or models_folder()
-        return _saved(train(output, self._report, own=own, epochs=options["epochs"], seed=options["seed"]))
-
-    def _breakdown(self, options: dict[str, Any]) -> str:
-        own, output, recalibrate = options["dialogues"], options["output"], options["recalibrate"]
-        if recalibrate and (options["baseline"] or options["epochs"] or not own):
-            raise TrackingError("--recalibrate goes with --dialogues, and without --baseline and --epochs")
-        if options["baseline"]:
-            return breakdown_baselines.train(options, self._report)
-        breakdown_baselines.refuse_stray_flags(options)
-
-        from tracking.breakdown.retraining import retrain
-        from tracking.breakdown.training import train
-
-        epochs, seed = options["epochs"], options["seed"]
-        if own:
-            return retrain(own, output, self._report, recalibrate=recalibrate, epochs=epochs, seed=seed)
-        return _saved(train(output or models_folder(), self._report, epochs=epochs, seed=seed))
-
-    def _disclosure(self, options: dict[str, Any]) -> str:
-        if options["baseline"]:
-            return disclosure_baselines.train(options, self._report)
-
-        from tracking.disclosure.training import train
-
-        output = options["output"] or models_folder()
-        return _saved(train(output, self._report, epochs=options["epochs"], seed=options["seed"]))
+        usual = retraining.SCHEDULE if files else rebuilding.SCHEDULE
+        epochs = 0 if options.get("recalibrate") else options["epochs"] or usual.epochs
+        schedule = usual._replace(epochs=epochs, seed=options["seed"])
+        if files:
+            return retraining.retrain(_labels_for(name), files, options["output"], self._report, schedule)
+        return rebuilding.rebuild(options["output"], self._report, schedule, options.get("without", []))
 
 
-def _saved(path: Path) -> str:
-    return f"Saved {path}, with its card beside it."
+def _add_readings(parser: ArgumentParser, title: str, verb: str) -> dict[str, ArgumentParser]:
+    choices = parser.add_subparsers(dest="reader", required=True, title=title)
+    readings = {name: choices.add_parser(name, help=about) for name, about in _READINGS.items()}
+    for reading in readings.values():
+        reading.add_argument(
+            "--dialogues",
+            type=Path,
+            nargs="+",
+            metavar="FILE",
+            help=f"{verb} your own dialogues or exported games",
+        )
+    return readings
+
+
+def _labels_for(reading: str) -> Labelled:
+    return "agreement" if reading == "signed" else cast(Labelled, reading)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, FailFast, Field, model_validator
 
@@ -10,6 +10,10 @@ from tracking.spelling import spelled_fields, spelled_turns
 
 Value = int | float | str | dict[str, Any]
 """A number, an option's name, or each role's share of a split."""
+
+Tone = Literal["neutral", "assent", "concession", "refusal", "stuck", "ultimatum", "hostility", "leaving"]
+"""What a message does to the bargaining, whatever its subject."""
+TONES: tuple[Tone, ...] = get_args(Tone)
 
 
 class _Typed(BaseModel):
@@ -65,18 +69,12 @@ class Scenario(_Typed):
 
     roles: tuple[str, ...] = Field(min_length=1)
     issues: Annotated[tuple[Issue, ...], FailFast()] = ()
-    """Those that are read. A split that is given here moves to `splits`."""
-    splits: Annotated[tuple[Issue, ...], FailFast()] = Field((), exclude_if=lambda splits: not splits)
-    """Their values are checked, but no reader reports any."""
     resources: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         _check_distinct("role", self.roles)
-        issues = (*self.issues, *self.splits)
-        _check_distinct("issue", (issue.name for issue in issues))
-        self.__dict__["issues"] = tuple(issue for issue in issues if not issue.split)  # The model is frozen.
-        self.__dict__["splits"] = tuple(issue for issue in issues if issue.split)
+        _check_distinct("issue", (issue.name for issue in self.issues))
         return self
 
 
@@ -111,6 +109,8 @@ class Dialogue(_Typed):
     turns: Annotated[list[Turn], FailFast()]
     outcome: str | None = None
     """A label, for training and evaluation. The tracker never looks at it."""
+    signed: dict[str, Value] | None = None
+    """A label too: the terms of the deal that the players signed."""
 
     @model_validator(mode="after")
     def _spell_turns(self) -> Self:
@@ -141,7 +141,8 @@ class Reading(BaseModel):
     """What the tracker makes of a dialogue up to and including one turn."""
 
     agreed: dict[str, Value]
-    breakdown: float
+    breakdown: float | None
+    """None if the turn is not read."""
     warn: bool
     disclosures: list[dict[str, Any]] = []
     settled_by: dict[str, list[int]] = {}
@@ -149,6 +150,8 @@ class Reading(BaseModel):
     put_forward: list[Offer] = []
     signs: list[Sign] = []
     """What a warning has seen. Empty when there is no warning."""
+    unread: str | None = None
+    """Why the turn is not read, as a sentence. The other fields are then empty."""
 
 
 def _check_distinct(kind: str, names: Iterable[str]) -> None:

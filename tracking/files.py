@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tracking.dialogue import Dialogue
+from tracking.dialogue import Dialogue, Turn
 from tracking.errors import TrackingError
 from tracking.spelling import spelled_fields, spelled_terms
 
@@ -48,7 +48,7 @@ def digest(files: Iterable[Path]) -> str:
 
 
 def read_dialogues(path: Path, *, labels: bool) -> list[Dialogue]:
-    """Reads JSON Lines. Without `labels`, the outcome and the turns' labels are dropped unchecked."""
+    """Reads JSON Lines. Without `labels`, every label, the outcome too, is dropped unchecked."""
     dialogues = []
     for number, line in read_lines(path):
         data = _parse(line, path, number, advice="; each line must hold one whole dialogue")
@@ -93,6 +93,7 @@ def _parse(text: str, path: Path, first_line: int, advice: str = "") -> Any:
 def _without_labels(written: dict[str, Any]) -> dict[str, Any]:
     data: dict[str, Any] = spelled_fields(written)
     data.pop("outcome", None)
+    data.pop("signed", None)
     if isinstance(data.get("turns"), list):
         data["turns"] = list(map(spelled_fields, data["turns"]))
         for turn in data["turns"]:
@@ -103,15 +104,14 @@ def _without_labels(written: dict[str, Any]) -> dict[str, Any]:
 
 
 def _spell_labels(dialogue: Dialogue, place: str) -> None:
-    """Those of splits are checked and then dropped, since no reader can learn them or be scored on them."""
     dialogue.outcome = dialogue.outcome and dialogue.outcome.strip().lower()
-    splits = {split.name for split in dialogue.scenario.splits}
+    labels: list[tuple[Dialogue | Turn, str, str]] = [(dialogue, "signed", "signed")]
+    for number, turn in enumerate(dialogue.turns):
+        labels += [(turn, label, f"turns[{number}].{label}") for label in ("agreed", "offers")]
     try:
-        for number, turn in enumerate(dialogue.turns):
-            for label in ("agreed", "offers"):
-                if terms := getattr(turn, label):
-                    terms = spelled_terms(dialogue.scenario, terms, f"turns[{number}].{label}")
-                    setattr(turn, label, {name: value for name, value in terms.items() if name not in splits})
+        for holder, label, where in labels:
+            if terms := getattr(holder, label):
+                setattr(holder, label, spelled_terms(dialogue.scenario, terms, where))
     except ValueError as error:
         raise TrackingError(f"{place}: {error}") from error
 

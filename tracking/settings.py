@@ -19,13 +19,13 @@ def models_folder() -> Path:
     return Path(os.environ.get("DEALTABLE_DATA_DIR") or user_data_path("dealtable")).expanduser() / "models"
 
 
-def weights_in(folder: Path, reader: str) -> Path:
-    return folder / f"{reader}.safetensors"
+def weights_in(folder: Path) -> Path:
+    return folder / "reader.safetensors"
 
 
-def weights(reader: str) -> Path:
-    retrained = weights_in(models_folder(), reader)
-    return retrained if retrained.exists() else weights_in(SHIPPED_WEIGHTS, reader)
+def weights() -> Path:
+    retrained = weights_in(models_folder())
+    return retrained if retrained.exists() else weights_in(SHIPPED_WEIGHTS)
 
 
 def encoder_folder() -> Path | None:

@@ -43,10 +43,9 @@ def spelled_terms(
     scenario: "Scenario", terms: Mapping[str, "Value | None"], place: str
 ) -> dict[str, "Value | None"]:
     """A scenario that lists no issues is read for its risk alone, so any terms will do."""
-    listed = (*scenario.issues, *scenario.splits)
-    if not listed:
+    if not scenario.issues:
         return dict(terms)
-    issues, names = {issue.name: issue for issue in listed}, _aliases(listed)
+    issues, names = {issue.name: issue for issue in scenario.issues}, _aliases(scenario.issues)
     spelled: dict[str, Value | None] = {}
     try:
         for written, value in terms.items():
@@ -61,7 +60,7 @@ def spelled_terms(
 
 def fits(scenario: "Scenario", terms: Mapping[str, "Value | None"]) -> bool:
     """Whether the scenario has each of these issues and values, spelled just so."""
-    issues = {issue.name: issue for issue in (*scenario.issues, *scenario.splits)}
+    issues = {issue.name: issue for issue in scenario.issues}
     return all(
         name in issues
         and (_divides(scenario, issues[name], value) or place_of(issues[name], value) is not None)

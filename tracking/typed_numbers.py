@@ -18,7 +18,7 @@ def read_number(text: str, allows: Callable[[Decimal], bool] = lambda number: Tr
 
     `1,200` may be 1200 or 1.2. It is read only if `allows` rules out one of the two.
     """
-    readings = _readings(text)
+    readings = possible_numbers(text)
     shown = text.strip()[:_MAX_LENGTH]
     if not readings:
         raise ValueError(f"“{shown}” is not one number, such as 20 or 12.5.")
@@ -26,12 +26,12 @@ def read_number(text: str, allows: Callable[[Decimal], bool] = lambda number: Tr
     if len(allowed) > 1:
         fraction, whole = sorted(allowed, key=abs)
         exact = f"{fraction.normalize():f}"
-        clear = f"{exact}0" if len(_readings(exact)) > 1 else exact
+        clear = f"{exact}0" if len(possible_numbers(exact)) > 1 else exact
         raise ValueError(f"“{shown}” could be {whole} or {exact}. Write {whole} or {clear}.")
     return allowed[0]
 
 
-def _readings(text: str) -> list[Decimal]:
+def possible_numbers(text: str) -> list[Decimal]:
     plain = unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).strip()
     signs = [char for char in plain if unicodedata.category(char) == "Sc"]
     if len(plain) > _MAX_LENGTH or len(signs) > 1:

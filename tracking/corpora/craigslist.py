@@ -1,16 +1,16 @@
-"""CraigslistBargain (He et al., 2018): the messages and the outcome."""
+"""CraigslistBargain (He et al., 2018): the messages, the outcome and the signed price."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from tracking.corpora.folder import locate
-from tracking.dialogue import Dialogue, Scenario, Turn
+from tracking.corpora.folder import GroupedDialogue, locate
+from tracking.corpora.labelled import Labels
+from tracking.dialogue import Dialogue, Issue, Scenario, Turn
 from tracking.errors import TrackingError
 from tracking.files import blame, read_json
-from tracking.spelling import match_name
+from tracking.spelling import fits, match_name
 
 _SOURCE = "the parsed.json files linked from stanfordnlp.github.io/cocoa"
-_SCENARIO = Scenario(roles=("buyer", "seller"))
 _LEAST_MESSAGES = 3
 _ACTIONS = dict.fromkeys(
     ("message", "offer", "accept", "reject", "quit", "join", "leave", "typing", "eval"), ()
@@ -20,8 +20,8 @@ _ACTIONS = dict.fromkeys(
 
 def read() -> Iterator[Dialogue]:
     """The dialogues of three messages or more, from every JSON file of the release."""
-    seen = set()
-    for path in locate("craigslist/**/*.json", _SOURCE):
+    labels, seen = Labels("craigslist"), set()
+    for path in locate("craigslist*/**/*.json", _SOURCE):
         records = read_json(path)
         if not (records and isinstance(records, list)):
             raise TrackingError(f"{path} holds no list of dialogues. Get {_SOURCE}, and put it there.")
@@ -30,6 +30,7 @@ def read() -> Iterator[Dialogue]:
                 dialogue = _parse(record)
             if len(dialogue.turns) >= _LEAST_MESSAGES and dialogue.id not in seen:
                 seen.add(dialogue.id)
+                labels.add_to(dialogue.id, dialogue.turns)
                 yield dialogue
 
 
@@ -42,5 +43,16 @@ def _parse(record: dict[str, Any]) -> Dialogue:
         if match_name(event["action"], _ACTIONS, "a known action") == "message"
     ]
     reward = float((record["outcome"] or {}).get("reward") or 0)
-    outcome = "deal" if reward else "breakdown"
-    return Dialogue(id=record["uuid"], scenario=_SCENARIO, turns=turns, outcome=outcome)
+    item = record["scenario"]["kbs"][0]["item"]
+    listed = round(float(item["Price"]))
+    price = Issue(name="Price", min=listed // 10, max=2 * listed, unit="dollars")
+    scenario = Scenario(roles=("buyer", "seller"), issues=(price,))
+    deal = {"Price": (record["outcome"].get("offer") or {}).get("price")} if reward else {}
+    return GroupedDialogue(
+        id=record["uuid"],
+        group=item["Title"],
+        scenario=scenario,
+        turns=turns,
+        outcome="deal" if reward else "breakdown",
+        signed=deal if deal and fits(scenario, deal) else None,
+    )

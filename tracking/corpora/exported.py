@@ -1,17 +1,20 @@
-"""Dealtable's own exports, in either format: the games that ended in a deal or a breakdown."""
+"""A researcher's own files: Dealtable's exports in either format, and dialogues with labels."""
 
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tracking.corpora import jobinterview
 from tracking.corpora.labelled import Labels
 from tracking.dialogue import Dialogue, Issue, Scenario
 from tracking.errors import TrackingError
 from tracking.files import blame, read_dialogues, read_lines
+from tracking.readers.disclosures import ways_to_say
+
+Labelled = Literal["agreement", "breakdown", "disclosure"]
 
 _OUTCOMES = ("deal", "breakdown", "abandoned")
 _MARKS = {"bot": "with the bot", "simulated": "simulated", "erased": "erased"}
@@ -34,6 +37,7 @@ class Export(NamedTuple):
 class _Game(NamedTuple):
     dialogue: Dialogue
     mark: str | None
+    place: str
 
 
 def read(paths: Iterable[Path]) -> Export:
@@ -41,12 +45,81 @@ def read(paths: Iterable[Path]) -> Export:
     export, seen = Export([], Counter()), set[str]()
     for path in paths:
         for game in _games(path):
+            if game.dialogue.outcome not in _OUTCOMES:
+                found = "missing" if game.dialogue.outcome is None else repr(game.dialogue.outcome)
+                raise TrackingError(
+                    f"{game.place}: the outcome is {found}; it must be deal, breakdown or abandoned"
+                )
             if reason := _reason_to_leave_out(game, seen):
                 export.left_out[reason] += 1
             else:
                 export.dialogues.append(game.dialogue)
             seen.add(str(game.dialogue.id))
     return export
+
+
+def read_labelled(paths: Iterable[Path], labelled: Labelled, report: Callable[[str], None]) -> list[Dialogue]:
+    """The dialogues that have this kind of label, with no label of another kind. There is at least one."""
+    if labelled == "breakdown":
+        export = read(paths)
+        report(export.summary())
+        if not export.dialogues:
+            raise TrackingError("There is no game between two people that ended in a deal or a breakdown.")
+        return [_with_labels(dialogue, "outcome") for dialogue in export.dialogues]
+    games = [game for path in paths for game in _games(path)]
+    read_one = _with_agreements if labelled == "agreement" else _with_disclosures
+    found = (read_one(game) for game in games if game.dialogue.turns and not game.mark)
+    dialogues = list({own.model_dump_json(): own for own in found if own and own.turns}.values())
+    report(
+        f"Dialogues read: {len(dialogues)} of {len(games)}. "
+        "Those that are unlabelled, repeated or not between two people are left out."
+    )
+    if not dialogues:
+        labels = (
+            '"agreed" on its turns, or "signed"' if labelled == "agreement" else '"disclosures" on its turns'
+        )
+        raise TrackingError(f"No dialogue between two people has {labels}.")
+    return dialogues
+
+
+def _with_agreements(game: _Game) -> Dialogue | None:
+    dialogue = game.dialogue
+    unlabelled = [number for number, turn in enumerate(dialogue.turns) if turn.agreed is None]
+    if unlabelled and (len(unlabelled) < len(dialogue.turns) or not (dialogue.signed or dialogue.outcome)):
+        raise TrackingError(  # It would silently teach that nothing is agreed.
+            f'{game.place}, turns[{unlabelled[0]}]: "agreed" is missing; give the whole state, '
+            'or {} for none. Or label no turn, and give the deal as "signed"'
+        )
+    if unlabelled and not dialogue.signed:
+        return None
+    if not dialogue.scenario.issues:
+        raise TrackingError(f"{game.place}: its scenario has no issues")
+    # A game's last proposal is its deal, so the deal is only set against the messages.
+    if unlabelled:
+        return _with_labels(
+            dialogue.model_copy(update={"turns": [t for t in dialogue.turns if t.text is not None]}), "signed"
+        )
+    has_proposals = any(turn.proposal for turn in dialogue.turns)
+    return _with_labels(dialogue, "agreed", "offers", *["signed"] * (not has_proposals))
+
+
+def _with_disclosures(game: _Game) -> Dialogue | None:
+    for number, turn in enumerate(game.dialogue.turns):
+        with blame(f"{game.place}, turns[{number}].disclosures"):
+            for disclosure in turn.disclosures or []:
+                list(ways_to_say(game.dialogue.scenario, disclosure))
+    is_labelled = any(turn.disclosures is not None for turn in game.dialogue.turns)
+    return _with_labels(game.dialogue, "disclosures") if is_labelled else None
+
+
+def _with_labels(dialogue: Dialogue, *kept: str) -> Dialogue:
+    of_turns, others = (
+        dict.fromkeys(labels - {*kept})
+        for labels in ({"agreed", "offers", "disclosures"}, {"signed", "outcome"})
+    )
+    return dialogue.model_copy(
+        update={"turns": [turn.model_copy(update=of_turns) for turn in dialogue.turns], **others}
+    )
 
 
 def _reason_to_leave_out(game: _Game, seen: set[str]) -> str | None:
@@ -70,10 +143,7 @@ def _games(path: Path) -> Iterator[_Game]:
 def _dialogue_games(path: Path) -> Iterator[_Game]:
     for dialogue, (number, line) in zip(read_dialogues(path, labels=True), read_lines(path), strict=True):
         place = f"{path}, line {number}"
-        if dialogue.outcome not in _OUTCOMES:
-            found = "missing" if dialogue.outcome is None else repr(dialogue.outcome)
-            raise TrackingError(f"{place}: the outcome is {found}; it must be deal, breakdown or abandoned")
-        yield _Game(dialogue, _mark(json.loads(line), place))
+        yield _Game(dialogue, _mark(json.loads(line), place), place)
 
 
 def _jobinterview_games(path: Path) -> Iterator[_Game]:
@@ -83,7 +153,7 @@ def _jobinterview_games(path: Path) -> Iterator[_Game]:
             if "turns" in game:
                 raise TrackingError(f"{place}: dialogues go one to a line, and not in a JSON list")
             dialogue = _from_jobinterview_format(game, usual)
-        yield _Game(dialogue, _mark(game, place))
+        yield _Game(dialogue, _mark(game, place), place)
 
 
 def _mark(record: dict[str, Any], place: str) -> str | None:
@@ -100,13 +170,8 @@ def _from_jobinterview_format(game: dict[str, Any], usual: Scenario) -> Dialogue
         roles=tuple(user["role"] for user in game["users"]),
         issues=tuple(splits.get(one["name"]) or _issue(one) for one in game["users"][0]["utilities"]),
     )
-    return Dialogue(
-        id=game["id"],
-        # The format has no units or aliases, but those of its usual scenario are known.
-        scenario=usual if _outline(scenario) == _outline(usual) else scenario,
-        turns=jobinterview.turns_of(game, scenario),
-        outcome=jobinterview.outcome_of(game),
-    )
+    # The format has no units or aliases, but those of its usual scenario are known.
+    return jobinterview.dialogue_of(game, usual if _outline(scenario) == _outline(usual) else scenario)
 
 
 def _issue(utility: dict[str, Any]) -> Issue:

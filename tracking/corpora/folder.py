@@ -10,6 +10,11 @@ from tracking.errors import TrackingError
 LABELS = Path(__file__).parent / "labels"
 
 
+class GroupedDialogue(Dialogue):
+    group: str
+    """Dialogues of one group, such as those about one listing, always fall in the same part."""
+
+
 def locate(pattern: str, source: str) -> list[Path]:
     """The corpus's files. `source` tells someone who lacks them where to get them."""
     folder = settings.corpora_folder()
@@ -24,5 +29,6 @@ def locate(pattern: str, source: str) -> list[Path]:
 
 
 def bucket(dialogue: Dialogue, buckets: int) -> int:
-    """A number from the id alone, so a dialogue keeps its part whatever else the corpus holds."""
-    return int(hashlib.sha256(str(dialogue.id).encode()).hexdigest(), 16) % buckets
+    """A number from the id or group alone, so a dialogue keeps its part whatever else the corpus holds."""
+    key = dialogue.group if isinstance(dialogue, GroupedDialogue) else str(dialogue.id)
+    return int(hashlib.sha256(key.encode(errors="replace")).hexdigest(), 16) % buckets

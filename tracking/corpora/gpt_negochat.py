@@ -1,6 +1,6 @@
 """GPT-Negochat, with the project's agreement labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tracking.corpora.folder import locate
@@ -29,7 +29,7 @@ def read() -> Iterator[Dialogue]:
             turns = [
                 Turn(speaker=turn["role"], text=turn.get("input") or "") for turn in read_json(path)["turns"]
             ]
-            dialogue = labels.dialogue(path.stem, turns)
+            dialogue = Dialogue(id=path.stem, scenario=labels.scenario, turns=labels.add_to(path.stem, turns))
         yield dialogue
 
 
@@ -60,10 +60,23 @@ def _value(issue: Issue, text: str) -> Value | None:
     return None if place is None else value_at(issue, place)
 
 
-def read_originals() -> dict[str, list[str | None]]:
-    """By dialogue id, each turn's words before they were rephrased. None where they weren't."""
-    originals = {}
-    for path in locate("gpt-negochat/data/*.json", _SOURCE):
-        with blame(str(path)):
-            originals[path.stem] = [turn.get("original_utterance") for turn in read_json(path)["turns"]]
-    return originals
+def read_with_offers() -> Iterator[Dialogue]:
+    """The corpus's own acts say what each turn puts forward."""
+    acts = read_acts()
+    for dialogue in read():
+        for turn, own in zip(dialogue.turns, acts[str(dialogue.id)], strict=True):
+            offers = {a.issue: a.value for a in own if a.kind == "offer" and a.issue and a.value is not None}
+            turn.offers = dict(offers.items() - (turn.agreed or {}).items())
+        yield dialogue
+
+
+def before_rephrasing(dialogues: Iterable[Dialogue]) -> Iterator[Dialogue]:
+    """The same dialogues in their first words. They keep their ids, and so their parts."""
+    paths = {path.stem: path for path in locate("gpt-negochat/data/*.json", _SOURCE)}
+    for dialogue in dialogues:
+        originals = (turn.get("original_utterance") for turn in read_json(paths[str(dialogue.id)])["turns"])
+        turns = [
+            t.model_copy(update={"text": old or t.text})
+            for t, old in zip(dialogue.turns, originals, strict=True)
+        ]
+        yield dialogue.model_copy(update={"turns": turns})

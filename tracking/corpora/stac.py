@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict  # pydantic takes the standard one only from Python 3.12
 
-from tracking.corpora.folder import locate
+from tracking.corpora.folder import LABELS, locate
 from tracking.dialogue import Dialogue, Scenario, Turn
 from tracking.errors import TrackingError
-from tracking.files import blame, read_lines
+from tracking.files import blame, read_json, read_lines
 from tracking.spelling import match_name
 
 RESOURCES = ("clay", "ore", "sheep", "wheat", "wood")
@@ -104,6 +104,33 @@ def read() -> Iterator[Chat]:
             seen.add(content)
             ids.add(chat.dialogue.id)
             yield chat
+
+
+def published() -> list[Dialogue]:
+    """Those with labels by Perret et al., on their turns. One game's few were probably made for another."""
+    chats = [
+        chat
+        for chat in read()
+        if chat.game != "s1-league2-game2" and any(own is not None for own in chat.labels)
+    ]
+    for chat in chats:
+        for turn, label in zip(chat.dialogue.turns, chat.labels, strict=True):
+            turn.disclosures = None if label is None else list(map(dict, label))
+    return [chat.dialogue for chat in chats]
+
+
+def model_labelled() -> list[Dialogue]:
+    """The other games. The labels read "brick" as clay and "grain" as wheat, so the text is changed."""
+    labels = read_json(LABELS / "stac.json")
+    dialogues = [c.dialogue for c in read() if c.game not in LABELLED_GAMES and c.dialogue.id in labels]
+    for dialogue in dialogues:
+        for number, turn in enumerate(dialogue.turns):
+            turn.text = (turn.text or "").lower().replace("brick", "clay").replace("grain", "wheat")
+            held = labels[dialogue.id].get(str(number), {}).items()
+            turn.disclosures = [
+                {"issue": n, "kind": "holds", "low": low, "high": high} for n, (low, high) in held
+            ]
+    return dialogues
 
 
 def _read_records(path: Path) -> Iterator[tuple[str, _Record]]:

@@ -3,18 +3,17 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from tracking.baselines.agreement import spans
 from tracking.baselines.agreement.context import Context
 from tracking.baselines.agreement.data import same_values
 from tracking.baselines.agreement.model import T5
 from tracking.baselines.agreement.runs import RUN_FILE, Run
-from tracking.dialogue import Scenario, Turn, Value
+from tracking.dialogue import Scenario
 from tracking.errors import TrackingError
-
-Job = tuple[Scenario, Sequence[Turn], dict[str, Any] | None]
-Result = tuple[list[dict[str, Value]], dict[str, Any]]
+from tracking.readers.board import Board
+from tracking.readers.reader import Job, Result, State
+from tracking.values import place_of
 
 
 class T5Reader:
@@ -35,11 +34,24 @@ class T5Reader:
         return same_values(scenario, self._scenario)
 
     def advance(self, jobs: Sequence[Job]) -> list[Result]:
-        """For each job, the agreed state after each new turn, and the state to go on from."""
-        return advance(self._t5, jobs)
+        """T5 says what is agreed, and nothing of what is put forward."""
+        results, read = [], advance(self._t5, [(s, turns, state and state["t5"]) for s, turns, state in jobs])
+        for (scenario, turns, state), (states, context) in zip(jobs, read, strict=True):
+            board, fields = Board.model_validate(state["board"] if state else {}), []
+            for turn, agreed in zip(turns, states, strict=True):
+                places = {
+                    n: place_of(issue, agreed.get(issue.name)) for n, issue in enumerate(scenario.issues)
+                }
+                board.note(
+                    scenario.roles.index(turn.speaker), {n: p for n, p in places.items() if p is not None}, {}
+                )
+                fields.append(board.show(scenario))
+            results.append(Result(fields, {"t5": context, "board": board.model_dump(mode="json")}))
+        return results
 
 
-def advance(t5: T5, jobs: Sequence[Job]) -> list[Result]:
+def advance(t5: T5, jobs: Sequence[Job]) -> list[tuple[list[spans.Agreed], State]]:
+    """For each job, the agreed state after each new turn, and the state to go on from."""
     contexts = [Context.model_validate(state or {}) for _, _, state in jobs]
     readings: list[list[spans.Agreed]] = [[] for _ in jobs]
     # A turn's prompt holds the state before it, so a batch is one turn from each job.

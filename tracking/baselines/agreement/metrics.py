@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracking.agreement.metrics import Interval, resampled_sums
 from tracking.baselines.agreement.spans import Agreed
 from tracking.dialogue import Dialogue
+from tracking.training.scores import Interval, resampled_sums
 
 States = Mapping[str, Sequence[Agreed]]
 """By dialogue id, the state read after each turn."""

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tracking.agreement.metrics import Interval
 from tracking.baselines.agreement import metrics, single_turn
 from tracking.baselines.agreement.data import FOLDS
 from tracking.baselines.agreement.runs import Recipe, Run
 from tracking.corpora.folder import bucket
 from tracking.dialogue import Dialogue
 from tracking.errors import TrackingError
+from tracking.training.scores import Interval
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from tracking.baselines.breakdown.rows import GROUPS, ROWS
 from tracking.baselines.breakdown.runs import Recipe, Run
 from tracking.baselines.breakdown.spaces import Values, starting_point
 from tracking.errors import TrackingError
-from tracking.saving import saving
+from tracking.training.saving import saving
 
 _USUAL_CORPORA = ("deal-or-no-deal", "craigslist")
 _ONLY_WITH_BASELINE = ("corpus", "model", "glove", "folds", "trials", "limit", "set", "misclassified")

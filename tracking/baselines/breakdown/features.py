@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from tracking.acts import constrain, match_acts
+from tracking.baselines.breakdown.acts import constrain, match_acts
 from tracking.dialogue import Dialogue
 
 SEP, END, UNK = "<sep>", "<end>", "<unk>"

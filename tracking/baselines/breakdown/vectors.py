@@ -24,10 +24,16 @@ def one_hot() -> Vectors:
 
 def from_encoder(words: Collection[str], device: str) -> Vectors:
     """Each word is encoded alone, so it has one vector whatever its context, as in GloVe."""
-    from tracking.encoder import WIDTH, Encoder
+    from tracking.readers.encoder import load_encoder
 
-    encoded = Encoder(device).encode([(word,) for word in sorted(set(words) - {SEP, END})] or [(".",)])
-    return _with_tags({word: vectors.meaning * math.sqrt(WIDTH) for (word,), vectors in encoded.items()})
+    encoder, found = load_encoder(), {}
+    model = encoder.model.to(device)
+    with torch.no_grad():
+        for word in sorted(set(words) - {SEP, END}) or ["."]:
+            pieces = [piece for part in ("[CLS]", word, "[SEP]") for piece in encoder.pieces_of(part)]
+            meaning = model(torch.tensor([pieces], device=device)).last_hidden_state[0].mean(0).cpu()
+            found[word] = meaning / meaning.norm() * math.sqrt(len(meaning))
+    return _with_tags(found)
 
 
 def from_glove(path: Path, words: Collection[str]) -> Vectors:

@@ -9,7 +9,7 @@ from tracking.baselines.disclosure import data, runs, tables
 from tracking.errors import TrackingError
 from tracking.extras import scikit_learn
 from tracking.files import blame
-from tracking.saving import saving
+from tracking.training.saving import saving
 
 _UNUSED = {
     "dialogues": "it needs STAC's discourse links",
@@ -66,6 +66,8 @@ def evaluate(options: dict[str, Any], report: Callable[[str], None]) -> str:
 
 
 def _refuse_unused_flags(options: dict[str, Any]) -> None:
+    if options.get("dialogues"):
+        raise TrackingError("--dialogues goes without --baseline")
     for flag, reason in _UNUSED.items():
         if options.get(flag):
             raise TrackingError(f"--{flag} doesn't go with --baseline: {reason}")

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from tracking.corpora.stac import Holds, Link
 from tracking.files import blame, read_json
-from tracking.saving import saving
+from tracking.training.saving import saving
 
 
 class Verdict(BaseModel):

@@ -1,1 +1,0 @@
-"""Follows what the two sides have agreed, by rules."""

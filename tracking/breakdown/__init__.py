@@ -1,1 +1,0 @@
-"""Forecasts a breakdown after every turn, and decides when to warn."""

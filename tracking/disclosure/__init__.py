@@ -1,1 +1,0 @@
-"""Reads what each speaker reveals: preferences over issues, and holdings of resources."""

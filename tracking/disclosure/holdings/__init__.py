@@ -1,1 +1,0 @@
-"""Reads how many of each resource a speaker says that they have."""

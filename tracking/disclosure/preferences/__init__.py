@@ -1,1 +1,0 @@
-"""Reads what a speaker wants, refuses, bounds and cares about."""

@@ -1,0 +1,1 @@
+"""The `Reader` interface, and the reader that the tracker ships with."""
