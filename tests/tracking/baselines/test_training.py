@@ -1,12 +1,15 @@
+import itertools
 import json
 import subprocess
 import sys
 from types import SimpleNamespace
 
 import pytest
+import torch
 
 from tests.tracking.baselines.flat import SCENARIO, chat
-from tracking.baselines.agreement import commands, fitting, tables
+from tracking.baselines.agreement import commands, examples, fitting, graphs, tables
+from tracking.baselines.agreement.model import T5
 from tracking.baselines.agreement.runs import Run
 from tracking.dialogue import Turn
 from tracking.errors import TrackingError
@@ -73,6 +76,32 @@ def test_training_stops_after_four_epochs_without_gain(train, own_file, tmp_path
     progress = Run.load(only_run(tmp_path)).progress
     assert (progress.epochs, progress.best_step, progress.stopped_by) == (5, 2, "early stopping")
     assert not (only_run(tmp_path) / fitting.CHECKPOINT_FILE).exists()
+
+
+def test_the_best_weights_are_saved_and_not_the_last(train, own_file, tmp_path, monkeypatch):
+    losses, count = T5.losses, itertools.count()
+
+    def ever_worse(t5, batch):
+        return losses(t5, batch) if t5.network.training else [torch.tensor(float(next(count)))]
+
+    monkeypatch.setattr(T5, "losses", ever_worse)
+    for epochs in (1, 3):
+        train("--baseline t5", dialogues=[own_file], output=tmp_path / str(epochs), epochs=epochs)
+    assert weights(tmp_path / "1") == weights(tmp_path / "3")
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"][: 1 + torch.cuda.is_available()])
+def test_padding_for_cuda_graphs_keeps_the_loss_and_gradients(tiny_t5, device):
+    batch = examples.generation([chat(0), chat(1), chat(2)])
+    plain, padded = T5(tiny_t5, "cpu"), T5(tiny_t5, device)
+    if device == "cuda":
+        loss = padded.backward(batch)
+    else:
+        loss = graphs.padded_loss(padded.network, *graphs.padded(*padded.encode(batch)))
+        loss.backward()
+    assert loss.item() == pytest.approx(plain.backward(batch).item(), rel=1e-3)
+    for first, second in zip(plain.network.parameters(), padded.network.parameters(), strict=True):
+        torch.testing.assert_close(first.grad, second.grad.cpu(), atol=1e-3, rtol=1e-3)
 
 
 def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, perfect_tracker):

@@ -30,6 +30,9 @@ class Fitting:
         self._t5, self._folder, self._seed, self._report = t5, folder, seed, report
         self._optimizer = torch.optim.Adam(t5.network.parameters(), _LEARNING_RATE, fused=True)
         self._progress = Progress()
+        self._unsaved_best: T5 | None = None
+        if t5.device == "cuda":
+            torch.set_float32_matmul_precision("high")  # TF32
         if (folder / CHECKPOINT_FILE).exists():
             self._resume()
         self._clocks = time.monotonic(), time.process_time()
@@ -47,7 +50,8 @@ class Fitting:
             self._epoch(epoch, random.sample(examples, len(examples)), limits)
             self._validate(validation)
             progress.stopped_by = stop_reason(progress, limits)
-            self._checkpoint()
+            if progress.stopped_by or self._checkpoint_is_due():
+                self._checkpoint()
         return progress
 
     def _epoch(self, epoch: int, examples: list[Example], limits: Limits) -> None:
@@ -61,25 +65,21 @@ class Fitting:
             progress.epochs = epoch + done / batches
             self._count_time()
             if done % _REPORT_STEPS == 0:
-                loss = sum(losses[-_REPORT_STEPS:]) / len(losses[-_REPORT_STEPS:])
+                loss = torch.stack(losses[-_REPORT_STEPS:]).mean().item()
                 self._say(f"epoch {epoch + 1}, step {done} of {batches}, loss {loss:.4f}")
             if stop_reason(progress, limits):
                 return
-            if done < batches and progress.minutes - self._saved_at >= _CHECKPOINT_MINUTES:
+            if done < batches and self._checkpoint_is_due():
                 self._checkpoint()
 
-    def _step(self, batch: list[Example]) -> float:
+    def _step(self, batch: list[Example]) -> torch.Tensor:
         # Seeded by the step, so a resumed run drops out the same units as an unbroken one.
         torch.manual_seed(self._seed * 2**31 + self._progress.steps)
         self._t5.network.train()
-        total = 0.0
-        for loss in self._t5.losses(batch):
-            torch.autograd.backward(loss)
-            total += loss.item()
+        loss = self._t5.backward(batch)
         torch.nn.utils.clip_grad_norm_(self._t5.network.parameters(), _CLIP_NORM)
         self._optimizer.step()
-        self._optimizer.zero_grad()
-        return total
+        return loss
 
     def _validate(self, examples: Sequence[Example]) -> None:
         progress = self._progress
@@ -88,7 +88,7 @@ class Fitting:
             loss = sum(part.item() for part in self._t5.losses(examples))
         if progress.best_loss is None or loss < progress.best_loss:
             progress.best_loss, progress.best_step, progress.stale_epochs = loss, progress.steps, 0
-            self._t5.save(self._folder)
+            self._unsaved_best = self._t5.snapshot()
         elif progress.epochs == int(progress.epochs):
             progress.stale_epochs += 1
         self._count_time()
@@ -100,7 +100,14 @@ class Fitting:
         self._progress.minutes += (self._clocks[0] - wall) / 60
         self._progress.cpu_minutes += (self._clocks[1] - cpu) / 60
 
+    def _checkpoint_is_due(self) -> bool:
+        """By the clock, since on a GPU saving takes longer than an epoch."""
+        return self._progress.minutes - self._saved_at >= _CHECKPOINT_MINUTES
+
     def _checkpoint(self) -> None:
+        if self._unsaved_best:
+            self._unsaved_best.save(self._folder)
+            self._unsaved_best = None
         state = {
             "network": self._t5.network.state_dict(),
             "optimizer": self._optimizer.state_dict(),

@@ -15,7 +15,7 @@ from tracking.corpora import gpt_negochat, multiwoz
 from tracking.dialogue import Dialogue
 from tracking.errors import TrackingError
 
-_MULTIWOZ_VALIDATION_DIALOGUES = 25
+_MULTIWOZ_VALIDATION_DIALOGUES = 100
 
 
 @dataclass(frozen=True)
