@@ -58,7 +58,7 @@ class History(BaseModel):
     said: list[Term] = []
     """Those of them that were mentioned in words."""
     latest: dict[int, dict[int, float]] = {}
-    """By row and speaker: the place last mentioned, or for the talks as a whole, the last large number."""
+    """By row and speaker: the last value mentioned, from 0 to 1. For the talks, the last large number."""
     speakers: list[int] = []
     """The latest last."""
     has_rejection: bool = False
@@ -198,7 +198,9 @@ class Preparer:
                 row_marks[link.issue, at] |= _mark(link)
                 if at >= -len(own) and link[:2] in cell_marks:
                     cell_marks[link[:2]][at] |= 1 << link.kind
-        latest = {link.issue: float(link.place) for link in links if link.kind != Kind.REST}
+        latest = {
+            row: place / count_values(self._issues[row]) for row, place, kind in links if kind != Kind.REST
+        }
         if large := [word for word, _ in text if re.fullmatch("1[3-9]|[2-9][0-9]|[1-9][0-9]{2,8}", word)]:
             latest[self._talks] = float(large[-1])
         of_turn = [
@@ -310,14 +312,14 @@ class Preparer:
     def _compare(self, term: Term, latest: dict[int, float], speaker: int, history: History) -> list[float]:
         """How a number stands to the speaker's last one and the partner's. A blank has the turn's own."""
         (row, place), issue = term, self._issues.get(term[0])
-        number = latest.get(row) if place == BLANK else place
+        number = place / count_values(issue) if issue and place != BLANK else latest.get(row)
         facts: list[float] = [term in history.named]
         for role in (speaker, next((r for r in reversed(history.speakers) if r != speaker), -1)):
             last = history.latest.get(row, {}).get(role)
             if number is None or last is None or (issue and (issue.options or issue.split)):
                 facts += [0] * 5
             else:
-                gap = (number - last) / count_values(issue) if issue else math.log(number / last) / 2
+                gap = number - last if issue else math.log(number / last) / 2
                 facts += [gap < 0, gap == 0, gap > 0, math.tanh(4 * gap), math.tanh(4 * abs(gap))]
         return facts
 
