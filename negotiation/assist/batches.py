@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache, reduce
+from functools import reduce
 from operator import or_
 from typing import Any, cast
 
@@ -22,12 +22,12 @@ from negotiation.rules.disclosures import Disclosure, Offer
 from negotiation.rules.issues import Terms
 from negotiation.rules.moves import MOVE, Played
 from negotiation.rules.suggestion import Suggestion, suggest
-from tracking import EncoderMissing, advance, has_board, without_board
+from tracking import advance
 
-from . import dialogues, health, warning
+from . import dialogues, health, readers, warning
 from .corrections import Changes, changes_after
 from .frames import reading_frame
-from .models import Progress, Reading
+from .models import NO_ENCODER, PinnedReader, Progress, Reading
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,9 @@ _BATCH_SIZE = 32
 _RECENT_TURNS = 12
 _RETRY_AFTER = timedelta(seconds=30)
 _CARRIED = ("changes", "recent_risks", "warning", "put_forward", "standing_disclosures")
+_NOT_READ = tracking.Reading(
+    agreed={}, breakdown=None, warn=False, unread="The model that reads the chat is missing from the server."
+)
 
 stopping = threading.Event()
 """Once set, no further batch is begun."""
@@ -46,7 +49,7 @@ class _Job:
     turns: list[Event]
     state: Any
     proposals_and_rejections: list[Played]
-    # From the last stored reading, for the next one to build on.
+    # From the last turn that was read, for the next one to build on.
     changes: Changes
     recent_risks: list[float]
     last_warning: warning.StandingWarning | None
@@ -54,46 +57,39 @@ class _Job:
     revealed: list[Disclosure]
 
 
-@cache
-def load_tracker() -> tracking.Tracker:
-    import torch  # Late, so that a web process that tracks nothing stays small.
-
-    # A turn is too little work to share, and torch's threads stall each other when a core is busy.
-    torch.set_num_threads(1)
-    try:
-        tracker = tracking.Tracker()
-    except EncoderMissing as error:
-        logger.error(
-            "The agreement board is unavailable. The demo and running games go on without it, "
-            "and studies whose aids need it start no games. %s",
-            error,
-        )
-        tracker = without_board()
-    logger.info("Tracking with model %s.", tracker.version)
-    return tracker
-
-
 def unread_games() -> QuerySet[Progress]:
     behind = Progress.objects.filter(finished=False, seq__lt=F("game__last_seq"))
     return behind.exclude(retry_at__gt=timezone.now())
 
 
-def track_unread(tracker: tracking.Tracker) -> None:
-    """Work until nothing is unread. Running games go before ended and imported ones."""
+def track_unread(present: tracking.Tracker | None) -> None:
+    """Work until nothing is unread. Running games go before ended and imported ones.
+
+    With no tracker, each turn is stored as not read, so that pages and exports can say why.
+    """
     while not stopping.is_set():
-        health.record_heartbeat(has_board(tracker))
+        health.record_heartbeat(has_encoder=present is not None)
         # Often nothing is unread, and the query below takes a while to build.
         if not unread_games().exists():
             return
-        latest = Reading.objects.filter(game=OuterRef("pk")).order_by("-seq")
+        latest = Reading.objects.filter(game=OuterRef("pk"), unread="").order_by("-seq")
         carried = {name: Subquery(latest.values(name)[:1]) for name in _CARRIED}
-        games = unread_games().select_related("game").prefetch_related("game__seats")
+        games = unread_games().select_related("game", "pinned").prefetch_related("game__seats")
         games = games.annotate(**carried)
         # At random, so that in a backlog no game starves, and workers mostly take different ones.
         batch = list(games.order_by(F("game__ended_at").desc(nulls_first=True), "?")[:_BATCH_SIZE])
         if not batch:
             return
-        _track(tracker, _jobs(batch, tracker.version))
+        by_study: dict[PinnedReader | None, list[Progress]] = defaultdict(list)
+        for row in batch:
+            by_study[row.pinned].append(row)
+        for pinned, rows in by_study.items():
+            tracker = readers.tracker_for(pinned, present) if pinned and present else present
+            _track(tracker, _jobs(rows, _version(tracker)))
+
+
+def _version(tracker: tracking.Tracker | None) -> str:
+    return tracker.version if tracker else NO_ENCODER
 
 
 def _jobs(batch: list[Any], version: str) -> list[_Job]:
@@ -122,17 +118,21 @@ def _jobs(batch: list[Any], version: str) -> list[_Job]:
     ]
 
 
-def _track(tracker: tracking.Tracker, jobs: list[_Job]) -> None:
+def _track(tracker: tracking.Tracker | None, jobs: list[_Job]) -> None:
+    version = _version(tracker)
     try:
-        results = advance(tracker, [_input(job) for job in jobs])
+        if tracker:
+            results = advance(tracker, [_input(job) for job in jobs])
+        else:
+            results = [([_NOT_READ] * len(job.turns), {}) for job in jobs]
         work = [
-            (job, _rows(job, readings, tracker), state)
+            (job, _rows(job, readings, version), state)
             for job, (readings, state) in zip(jobs, results, strict=True)
         ]
         with transaction.atomic():
             # In one order, so that two workers with the same games can't deadlock.
             for job, rows, state in sorted(work, key=lambda item: item[0].progress.pk):
-                _store(job, rows, state, tracker)
+                _store(job, rows, state, version)
     except (OperationalError, InterfaceError):
         raise  # The database is down. If it only refuses a row, the fault is that game's.
     except Exception:
@@ -149,13 +149,13 @@ def _input(job: _Job) -> tuple[tracking.Scenario, list[tracking.Turn], Any]:
     return scenario, [tracking.Turn.model_validate(dialogues.turn(event)) for event in job.turns], job.state
 
 
-def _store(job: _Job, rows: list[Reading], state: Any, tracker: tracking.Tracker) -> None:
+def _store(job: _Job, rows: list[Reading], state: Any, version: str) -> None:
     before, game = job.progress, job.progress.game
     finished = bool(game.outcome)
     unchanged = Progress.objects.filter(pk=before.pk, seq=before.seq, version=before.version)
     if not unchanged.update(
         seq=game.last_seq,
-        version=tracker.version,
+        version=version,
         state=None if finished else state,
         finished=finished,
         retry_at=None,
@@ -167,8 +167,8 @@ def _store(job: _Job, rows: list[Reading], state: Any, tracker: tracking.Tracker
         news.publish_after_commit([(player, reading_frame(seat, rows[-1])) for player, seat in seats.items()])
 
 
-def _rows(job: _Job, readings: list[tracking.Reading], tracker: tracking.Tracker) -> list[Reading]:
-    rows = list(_new_rows(job, readings, tracker))
+def _rows(job: _Job, readings: list[tracking.Reading], version: str) -> list[Reading]:
+    rows = list(_new_rows(job, readings, version))
     if rows and not job.progress.game.outcome:
         rows[-1].suggestions = _suggestions_by_role(job.progress.game, rows[-1], job.proposals_and_rejections)
     return rows
@@ -187,14 +187,29 @@ def _terms_backed_by(role: str, turn: Event, reading: tracking.Reading) -> Terms
     return terms
 
 
-def _new_rows(job: _Job, readings: list[tracking.Reading], tracker: tracking.Tracker) -> Iterator[Reading]:
+def _new_rows(job: _Job, readings: list[tracking.Reading], version: str) -> Iterator[Reading]:
     game, so_far, risks, standing = job.progress.game, job.changes, job.recent_risks, job.last_warning
     offers, revealed = job.put_forward, job.revealed
     for event, reading in zip(job.turns, readings, strict=True):
         if event.seq <= job.progress.seq:
             continue
-        if has_board(tracker):
-            so_far = changes_after(so_far, event, reading.agreed)
+        if reading.breakdown is None:
+            # It shows nothing and ends nothing: a correction or a dismissed warning outlasts such turns.
+            yield Reading(
+                game=game,
+                seq=event.seq,
+                version=version,
+                unread=reading.unread,
+                has_board=False,
+                changes=so_far,
+                agreed={},
+                settled_by={},
+                put_forward=[],
+                warn=False,
+                disclosures=[],
+            )
+            continue
+        so_far = changes_after(so_far, event, reading.agreed)
         risks = [*risks, round(reading.breakdown, 3)][-_RECENT_TURNS:]
         if reading.warn:
             proposals = game.events.filter(kind="propose", seq__lte=event.seq).count()
@@ -212,8 +227,8 @@ def _new_rows(job: _Job, readings: list[tracking.Reading], tracker: tracking.Tra
         yield Reading(
             game=game,
             seq=event.seq,
-            version=tracker.version,
-            has_board=has_board(tracker),
+            version=version,
+            has_board=True,
             settled_by={
                 issue: [dialogues.seq_of(turn) for turn in turns]
                 for issue, turns in reading.settled_by.items()

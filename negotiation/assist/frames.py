@@ -15,8 +15,6 @@ _FIELDS = {
     "suggestions": ("has_board", "suggestion"),
 }
 ALL_AIDS = tuple(_FIELDS)
-ENCODER_AIDS = frozenset(aid for aid, fields in _FIELDS.items() if "has_board" in fields)
-"""The aids that can't be given without the encoder."""
 
 
 def reading_frame(seat: Seat, reading: Reading) -> Frame:
@@ -26,6 +24,8 @@ def reading_frame(seat: Seat, reading: Reading) -> Frame:
     }
     names = [name for aid in seat.aids for name in _FIELDS[aid]]
     shown = {name: derived[name] if name in derived else getattr(reading, name) for name in names}
+    if reading.unread and seat.aids:
+        shown["unread"] = reading.unread
     return {"type": "reading", "seq": reading.seq, **shown}
 
 

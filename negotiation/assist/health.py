@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import Any
 
 from django.db.models import Count, F, Min, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from negotiation.play.models import Event, Game
 
-from .frames import ENCODER_AIDS
 from .models import Heartbeat, Progress
 
 MAX_LAG_SECONDS = 5
@@ -23,7 +23,7 @@ _TIME_TO_START = timedelta(seconds=60)
 class TrackerState(StrEnum):
     OK = "ok"
     NO_ENCODER = "no_encoder"
-    """Some tracker lacks the encoder, and reads only the risk. Any game may be given to that one."""
+    """Some tracker lacks the encoder, and reads nothing. Any game may be given to that one."""
     STARTING = "starting"
     """No tracker answers, but one may still be loading its model, as after a restart."""
     DOWN = "down"
@@ -91,11 +91,11 @@ def lag(now: datetime) -> Lag:
     return Lag(max(0.0, (now - (found["since"] or now)).total_seconds()), found["unread"], found["failing"])
 
 
-def aid_failed(aids: Collection[str], said_at: datetime, read_at: datetime | None, has_board: bool) -> bool:
-    """Whether a player with these aids went without one after a turn.
+def aid_failed(aids: Collection[str], said_at: datetime, reading: Any) -> bool:
+    """Whether a player with these aids went without one after a turn, as it was read late or not at all.
 
-    That is so if the turn was never read, or read late, or read without the encoder that the aid needs.
+    `reading` is the turn's `Reading`, a named tuple of its fields, or None.
     """
-    if read_at is None or (read_at - said_at).total_seconds() > MAX_LAG_SECONDS:
+    if reading is None or reading.unread or (reading.time - said_at).total_seconds() > MAX_LAG_SECONDS:
         return bool(aids)
-    return not has_board and not ENCODER_AIDS.isdisjoint(aids)
+    return not reading.has_board and any(aid != "risk" for aid in aids)

@@ -6,11 +6,35 @@ from negotiation.play.models import Game, Seat
 from negotiation.rules.issues import Terms
 from negotiation.rules.stances import ReadingSummary
 
+NO_ENCODER, ERASED = NO_READER = "no-encoder", "[erased]"
+"""What stands in the place of a reader's version, if the encoder was missing or the game is erased."""
+
+
+class PinnedReader(models.Model):
+    """The reader that a locked study keeps for all its games."""
+
+    # No foreign key, because this app knows nothing of studies. A locked study is never deleted.
+    study_id = models.BigIntegerField(primary_key=True)
+    version = models.CharField(max_length=100, blank=True, help_text="Empty until its first game is read.")
+    available = models.BooleanField(
+        default=True, help_text="Whether a tracker could load it, when last tried."
+    )
+    substitute = models.CharField(max_length=100, blank=True, help_text="The latest to stand in for it.")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"The reader of study {self.study_id}"
+
 
 class Progress(models.Model):
     """How far the tracker has read a game. Whatever lies beyond is the work still owed."""
 
     game = models.OneToOneField(Game, models.CASCADE, primary_key=True, related_name="progress")
+    pinned = models.ForeignKey(
+        PinnedReader, models.PROTECT, null=True, related_name="games", help_text="Set in a locked study."
+    )
     seq = models.PositiveIntegerField(default=0, help_text="The last event that the tracker has seen.")
     version = models.CharField(max_length=100, blank=True)
     state = models.JSONField(null=True, help_text="The tracker's state. Only `version` can continue from it.")
@@ -42,12 +66,15 @@ class Reading(models.Model):
     game = models.ForeignKey(Game, models.CASCADE, related_name="readings", db_index=False)
     seq = models.PositiveIntegerField(help_text="The turn's event.")
     version = models.CharField(max_length=100)
-    has_board = models.BooleanField(help_text="False if the encoder was missing: nothing was read as agreed.")
+    unread = models.TextField(blank=True, default="", help_text="Why the turn is not read, if it is not.")
+    has_board = models.BooleanField(
+        help_text="False if the turn is not read, or if version 0.1.0 read only its risk."
+    )
     agreed = models.JSONField()
     settled_by = models.JSONField(help_text="For each agreed issue, the events that settled it.")
     put_forward = models.JSONField()
     changes = models.JSONField(help_text="For each issue that was ever agreed, its last change.")
-    breakdown = models.FloatField()
+    breakdown = models.FloatField(null=True, help_text="None if the turn is not read.")
     recent_risks = models.JSONField(default=list, help_text="The risk after the last few turns, up to this.")
     warn = models.BooleanField()
     warning = models.JSONField(null=True, help_text="The warning that stands, with its words.")

@@ -24,7 +24,7 @@ def measures(game: Record) -> Row:
     space = DealSpace(game.rules, {role: player.preferences for role, player in game.players.items()})
     distance = space.distance_from_frontier(deal) if deal else None
     kinds = [event.kind for event in game.events]
-    turns, readings = sum(kind in TURN_KINDS for kind in kinds), game.readings
+    turns, readings = sum(kind in TURN_KINDS for kind in kinds), [r for r in game.readings if not r.unread]
     seen = {(one.role, one.since) for one in game.warnings if one.action == WarningRecord.Action.SHOWN}
     shown = [sum(whose == role for whose, _ in seen) for role in game.players]
     unknown = game.erased or game.source is not None
@@ -57,6 +57,7 @@ def measures(game: Record) -> Row:
         "notices": len(game.notices),
         "duration_seconds": round((game.ended_at - game.started_at).total_seconds(), 3),
         "turns_read": len(readings),
+        "model": " ".join(game.models) or None,
         "model_warned": any(reading.warn for reading in readings) if len(readings) == turns else None,
         "warnings_shown": None if unknown else sum(shown),
         "first_warnings_shown": None if unknown else shown[0],
@@ -102,9 +103,9 @@ def _zone_of_agreement(first: Player, second: Player) -> Row:
 def _turns_without_aids(game: Record, player: Player) -> int:
     if player.participant is None or not player.aids:
         return 0
-    read = {reading.seq: (reading.time, reading.has_board) for reading in game.readings}
+    read = {reading.seq: reading for reading in game.readings}
     turns = (event for event in game.events if event.kind in TURN_KINDS)
-    return sum(aid_failed(player.aids, turn.time, *read.get(turn.seq, (None, False))) for turn in turns)
+    return sum(aid_failed(player.aids, turn.time, read.get(turn.seq)) for turn in turns)
 
 
 @table(
@@ -142,7 +143,11 @@ def _turns_without_aids(game: Record, player: Player) -> int:
     proposals=("integer", "By both players."),
     notices=("integer", "How many times staff spoke to the players."),
     duration_seconds=("number", "From pairing to the ending or, if a file lacks those, first turn to last."),
-    turns_read=("integer", "The turns that have a reading. Fewer than `turns` if tracking was behind."),
+    turns_read=(
+        "integer",
+        "The turns that have a reading. Fewer than `turns` if tracking was behind, or as readings.csv says.",
+    ),
+    model=("text", "The version of the reader that gave the aids. If it changed in mid-game, each in turn."),
     model_warned=(
         "boolean",
         "The model raised a warning, shown or not. Empty unless every turn was read.",
@@ -152,8 +157,8 @@ def _turns_without_aids(game: Record, player: Player) -> int:
     second_warnings_shown=("integer", "Likewise."),
     first_turns_without_aids=(
         "integer",
-        "Turns after which an aid of this player's failed: the turn was never read, was read over 5 seconds "
-        "late, or was read without the encoder that the aid needs. 0 for a player with no aids.",
+        "Turns after which an aid of this player's failed: the turn was read over 5 seconds late or not at "
+        "all, as when the encoder is missing or the chat is not in English. 0 for a player with no aids.",
     ),
     second_turns_without_aids=("integer", "Likewise. Both are empty if the game is erased or imported."),
     aids_failed=("boolean", "Either of those two is above 0."),

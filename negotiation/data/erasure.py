@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.db import connection, transaction
 from django.utils import timezone
 
-from negotiation.assist.models import Correction, Progress, WarningRecord
+from negotiation.assist.models import ERASED, Correction, Progress, WarningRecord
 from negotiation.play import actions
 from negotiation.play.models import Game, Seat
 from negotiation.rules.moves import Refusal
@@ -82,8 +82,9 @@ def _clear_sqlite_files() -> None:
 def _erase_from_game(seat: Seat) -> None:
     game = seat.game
     # First, and with a version that no model has, so that a batch being read now can't be stored later.
+    # The tracker's state holds the chat's last words.
     Progress.objects.filter(game=game).update(
-        seq=game.last_seq, version=_ERASED, state=None, finished=True, retry_at=None
+        seq=game.last_seq, version=ERASED, state=None, finished=True, retry_at=None
     )
     actions.stop(game.pk)  # Only a practice game can still be running.
     game.readings.all().delete()

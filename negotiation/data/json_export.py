@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 from negotiation.assist import dialogues
 from negotiation.play.models import TURN_KINDS
+from negotiation.rules.issues import Terms
 
 from .jobinterview.writer import write_record
 from .records import Record, load
@@ -46,6 +47,7 @@ def _dialogue(game: Record) -> dict[str, Any]:
         **{name: getattr(game, name) for name in ("bot", "simulated", "erased", "study", "arm")},
         "scenario": dialogues.vocabulary(game.rules),
         "turns": [_turn(game, event) for event in game.events if event.kind in TURN_KINDS],
+        "signed": game.terms if game.outcome == "deal" and game.terms and _fits(game, game.terms) else None,
         "corrections": _corrections(game),
         "warnings": _warnings(game),
         "notices": [
@@ -54,16 +56,22 @@ def _dialogue(game: Record) -> dict[str, Any]:
         ],
         "revealed": game.revealed(),
         "turns_read": sum(reading.has_board for reading in game.readings),
+        "unread": [{"seq": one.seq, "why": one.unread} for one in game.readings if one.unread],
+        "models": game.models,
     }
 
 
 def _turn(game: Record, event: Any) -> dict[str, Any]:
     turn = {**dialogues.turn(event), "seq": event.seq, "time": event.time.isoformat()}
-    if game.source is not None and "proposal" in turn:
-        issues = {issue.name: issue for issue in game.rules.issues}
-        if not all(name in issues and issues[name].allows(value) for name, value in turn["proposal"].items()):
-            turn["off_scenario"] = True  # Without it, `track` would refuse the file.
+    if game.source is not None and "proposal" in turn and not _fits(game, turn["proposal"]):
+        turn["off_scenario"] = True  # Without it, `track` would refuse the file.
     return turn
+
+
+def _fits(game: Record, terms: Terms) -> bool:
+    """An imported game may have issues and values that its scenario lacks."""
+    issues = {issue.name: issue for issue in game.rules.issues}
+    return all(name in issues and issues[name].allows(value) for name, value in terms.items())
 
 
 def _corrections(game: Record) -> list[dict[str, Any]]:

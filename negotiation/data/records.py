@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import F, Q, TextField
 from django.db.models.functions import Cast
 
-from negotiation.assist.models import Correction, Reading, WarningRecord
+from negotiation.assist.models import NO_ENCODER, Correction, Reading, WarningRecord
 from negotiation.play.models import Event, Game, Notice, Seat
 from negotiation.rules.issues import Terms
 from negotiation.rules.moves import BREAKDOWNS, Outcome
@@ -68,6 +68,11 @@ class Record:
             return Outcome.BREAKDOWN.value
         return self.ending if self.ending == Outcome.DEAL else Outcome.ABANDONED.value
 
+    @property
+    def models(self) -> list[str]:
+        """The version of each reader that read it, in order. An upgrade in mid-game makes it two."""
+        return [*dict.fromkeys(reading.version for reading in self.readings if reading.version != NO_ENCODER)]
+
     def revealed(self) -> list[Row]:
         """Each disclosure, beside the speaker's true preferences."""
         preferences = {role: player.preferences for role, player in self.players.items()}
@@ -80,7 +85,7 @@ _GAME = (
     *("in_study__practice", "in_study__simulated", "imported__source"),
 )
 _SEAT = ("role", "participant", "participant__uid", "preferences", "aids", "score")
-_READING = ("seq", "time", "version", "has_board", "agreed", "breakdown", "warn", "disclosures")
+_READING = ("seq", "time", "version", "unread", "has_board", "agreed", "breakdown", "warn", "disclosures")
 _CORRECTION = ("role", "after_seq", "time", "issue", "value", "undo")
 _WARNING = ("role", "action", "since", "after_seq", "time", "text")
 

@@ -12,24 +12,30 @@ from .table import table
     seq=("integer", "The turn's event."),
     time=("time", "When it was read."),
     model=("text", "The models' version."),
-    agreed=(
-        "JSON",
-        "Each agreed issue, with its value. Splits are not read. Empty if the board was unavailable.",
-    ),
+    agreed=("JSON", "Each agreed issue, with its value. Empty if the board was unavailable."),
     breakdown=("number", "The probability that the talks end with no deal."),
     warn=("boolean", "A warning stood."),
     delay_seconds=(
         "number",
         "From the turn to its reading. Over 5, aids count as failed. Empty if imported.",
     ),
-    has_board=("boolean", "If not, the encoder was missing, and only the risk was read."),
+    has_board=("boolean", "If not, nothing was read or, by version 0.1.0 with no encoder, only the risk."),
+    unread=(
+        "text",
+        "Why the turn was not read, if it was not. `agreed`, `breakdown` and `warn` are then empty.",
+    ),
 )
 def readings(game: Record) -> Iterator[Row]:
     said_at = {event.seq: event.time for event in game.events}
     for reading in game.readings:
         delay = None if game.source else round((reading.time - said_at[reading.seq]).total_seconds(), 3)
         agreed = reading.agreed if reading.has_board else None
-        yield reading._asdict() | {"model": reading.version, "agreed": agreed, "delay_seconds": delay}
+        yield reading._asdict() | {
+            "model": reading.version,
+            "agreed": agreed,
+            "warn": None if reading.unread else reading.warn,
+            "delay_seconds": delay,
+        }
 
 
 @table(

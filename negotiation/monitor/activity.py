@@ -3,7 +3,7 @@
 Each query starts from an index of those alone, so it costs no more in a study that many have finished.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -41,7 +41,8 @@ class Tracking:
     unread: int
     unread_seconds: int
     failing: int
-    without_board: int
+    not_read: dict[str, int]
+    """For each reason, the games whose latest turn it kept from being read."""
 
     @property
     def behind(self) -> bool:
@@ -71,7 +72,7 @@ def running(study: Study, now: datetime) -> list[Running]:
         .defer("scenario", "terms", "progress__state")
         .annotate(latest=Subquery(latest), unread_since=Subquery(unread))
     )
-    brief = Reading.objects.only("breakdown", "warn", "has_board", "agreed").order_by()
+    brief = Reading.objects.only("unread", "breakdown", "warn", "has_board", "agreed").order_by()
     readings = brief.in_bulk([game.latest for game in games if game.latest])
     seats = defaultdict(list)
     for seat in Seat.objects.filter(game__in=games).only("game", "role", "participant", "away_since"):
@@ -96,7 +97,7 @@ def tracking(games: Sequence[Running]) -> Tracking:
         unread=sum(game.unread for game in games),
         unread_seconds=max((game.unread_seconds for game in games), default=0),
         failing=sum(game.failing for game in games),
-        without_board=sum(not game.reading.has_board for game in games if game.reading),
+        not_read=dict(Counter(game.reading.unread for game in games if game.reading and game.reading.unread)),
     )
 
 

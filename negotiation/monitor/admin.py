@@ -12,7 +12,7 @@ from negotiation.assist.models import Correction, Progress, WarningRecord
 from negotiation.data.masking import masked_log
 from negotiation.play.models import TURN_KINDS, Game, Seat
 from negotiation.rules import disclosures
-from negotiation.rules.issues import SplitIssue, Terms
+from negotiation.rules.issues import Terms
 from negotiation.rules.verdicts import revealed
 
 from . import replay
@@ -87,9 +87,8 @@ class GameAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def risk(self, game: Game) -> str:
         readings = list(game.readings.only("game", "seq", "breakdown", "warn"))
-        if not readings:
-            return "No turn has been read."
-        return render_to_string("monitor/game_risk.html", replay.risk_plot(readings))
+        plot = replay.risk_plot(readings)
+        return render_to_string("monitor/game_risk.html", plot) if plot else "No turn has been read."
 
     @admin.display(description="disclosures")
     def disclosed(self, game: Game) -> str:
@@ -98,8 +97,7 @@ class GameAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             return "No turn has been read for disclosures."
         rows = revealed(game.rules, {seat.role: seat.own_preferences for seat in game.seats.all()}, readings)
         if not rows:
-            has_splits = any(isinstance(issue, SplitIssue) for issue in game.rules.issues)
-            return "None was found." + " Talk about splits is not read." * has_splits
+            return "None was found."
         for row in rows:
             row["words"] = disclosures.in_words(cast(disclosures.Disclosure, row))
         counts = {

@@ -10,7 +10,6 @@ from negotiation.data.masking import masked_log
 from negotiation.play.models import TURN_KINDS, Game, Seat
 from negotiation.rules import disclosures
 from negotiation.rules.formatting import with_unit
-from negotiation.rules.issues import SplitIssue
 from negotiation.rules.preferences import LimitPreference
 
 _LEFT, _TOP, _HEIGHT = 44, 24, 140
@@ -40,7 +39,7 @@ def moment(game: Game, seq: int) -> dict[str, Any]:
         ],
         "reading": reading,
         "unread": sum(event.kind in TURN_KINDS for event in events[reading.seq if reading else 0 :]),
-        "plot": risk_plot(risks) if risks else None,
+        "plot": risk_plot(risks),
         "board": _board(game, reading) if reading else [],
         "disclosures": [
             {**said, "words": disclosures.in_words(said)}
@@ -80,7 +79,6 @@ def _board(game: Game, reading: Reading) -> list[dict[str, Any]]:
     return [
         {
             "issue": issue.name,
-            "is_split": isinstance(issue, SplitIssue),
             "agreed": agreed.get(issue.name),
             "offers": [
                 offer | {"value": issue.value_in_words(offer["value"])}
@@ -92,8 +90,13 @@ def _board(game: Game, reading: Reading) -> list[dict[str, Any]]:
     ]
 
 
-def risk_plot(readings: Sequence[Reading]) -> dict[str, Any]:
-    """Where each part of the plot goes. Each turn has a column, so a long game gets a wider plot."""
+def risk_plot(readings: Sequence[Reading]) -> dict[str, Any] | None:
+    """Where each part of the plot goes, if any turn was read.
+
+    Each turn has a column, so a long game gets a wider plot, and a turn that was not read leaves a gap.
+    """
+    if all(reading.breakdown is None for reading in readings):
+        return None
     turns = readings[-1].seq
     step = min(_MAX_STEP, max(_MIN_STEP, _MIN_WIDTH // turns))
     ticks_every = 1 if step >= _TICK_SPACING else 5
@@ -106,7 +109,7 @@ def risk_plot(readings: Sequence[Reading]) -> dict[str, Any]:
             "reading": reading,
             "left": left_of(reading.seq),
             "x": left_of(reading.seq) + step // 2,
-            "y": _y(reading.breakdown),
+            "y": None if reading.breakdown is None else _y(reading.breakdown),
             "ticked": reading.seq == 1 or reading.seq % ticks_every == 0,
         }
         for reading in readings
@@ -115,6 +118,7 @@ def risk_plot(readings: Sequence[Reading]) -> dict[str, Any]:
     right = left_of(turns + 1)
     return {
         "points": points,
+        "stretches": [list(run) for gap, run in groupby(points, lambda point: point["y"] is None) if not gap],
         "warnings": [
             {"first": run[0].seq, "last": run[-1].seq, "x": left_of(run[0].seq), "width": len(run) * step}
             for run in runs

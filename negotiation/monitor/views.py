@@ -21,6 +21,7 @@ from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
+from negotiation.assist import readers
 from negotiation.play import actions
 from negotiation.play.models import MAX_NOTICE_LENGTH, Game, by_participant
 from negotiation.rules.moves import Refusal
@@ -77,6 +78,7 @@ def _study(request: HttpRequest, pk: int) -> HttpResponse:
         "so_far": so_far,
         "groups": groups,
         "missing_aids": arms.missing_aids(study),
+        "reader_notices": readers.notices(study.pk, closed=study.state == Study.State.CLOSED),
         "tracking": activity.tracking(running),
         "may_view_games": _may_view(request, Game),
         "may_view_pay": _may_view(request, PayBatch),

@@ -9,7 +9,8 @@ from random import Random
 
 from django.utils import timezone
 
-from negotiation.assist.frames import ALL_AIDS, ENCODER_AIDS
+from negotiation.assist import readers
+from negotiation.assist.frames import ALL_AIDS
 from negotiation.assist.health import TrackerState, tracker_state
 from negotiation.play.actions import GameSettings, start_game
 from negotiation.play.models import Participant
@@ -59,6 +60,8 @@ def start(place: StudyGame, first: Participant, second: Participant | None = Non
     """Start the game of an unsaved `place`, and save it. With no second player, it is against the bot."""
     place.game = start_game(game_settings(place), first, second)
     place.save(force_insert=True)
+    if place.study.locked_at:
+        readers.pin(place.game, place.study_id)
 
 
 def block_order(arms: Sequence[Arm], seed: int, simulated: bool, block: int) -> list[Arm]:
@@ -100,5 +103,4 @@ def missing_aids(study: Study) -> MissingAids | None:
         return None
     arms: list[Arm | None] = [*study.arms.all()]
     needed = {aid for arm in arms or [None] for aids in aids_of(arm) for aid in aids}
-    lacking = needed & ENCODER_AIDS if state == TrackerState.NO_ENCODER else needed
-    return MissingAids(_CAUSES[state], lasting=state != TrackerState.STARTING) if lacking else None
+    return MissingAids(_CAUSES[state], lasting=state != TrackerState.STARTING) if needed else None

@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from negotiation.assist import batches, dialogues
+from negotiation.assist import batches, dialogues, readers
 from negotiation.assist.models import Progress, Reading
 from negotiation.live.snapshots import load_updates
 from negotiation.play.models import TURN_KINDS
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture(scope="module")
 def tracker():
-    return batches.load_tracker()
+    return readers.load_tracker()
 
 
 def agree_on_sydney(match):
@@ -27,7 +27,7 @@ def agree_on_sydney(match):
 
 def test_live_tracking_keeps_to_one_core():
     torch.set_num_threads(2)
-    batches.load_tracker.__wrapped__()
+    readers.load_tracker.__wrapped__()
     assert torch.get_num_threads() == 1
 
 
@@ -65,7 +65,8 @@ def test_a_new_model_rebuilds_its_state_and_keeps_the_stored_readings(tracker):
     batches.track_unread(tracker)
     Progress.objects.update(state={"means": "nothing to the new model"})
     newer = copy.copy(tracker)
-    newer._version = "newer"
+    newer._readers = [copy.copy(reader) for reader in tracker._readers]
+    newer._readers[0].version = "newer"
     match.do("worker", "say", text="good")
     batches.track_unread(newer)
     assert [r.version for r in match.game.readings.all()] == [tracker.version, tracker.version, "newer"]
@@ -148,7 +149,7 @@ def test_what_is_put_forward_names_its_role_and_its_event(tracker):
     assert match.game.readings.last().put_forward == [offer]
 
 
-def test_without_the_encoder_games_are_read_and_the_board_is_unavailable(monkeypatch, caplog, admin_client):
+def test_without_the_encoder_games_go_on_and_every_aid_is_unavailable(monkeypatch, caplog, admin_client):
     def missing():
         raise EncoderMissing("Set DEALTABLE_ENCODER to a folder.")
 
@@ -156,14 +157,15 @@ def test_without_the_encoder_games_are_read_and_the_board_is_unavailable(monkeyp
     monkeypatch.setattr(batches.logger, "handlers", [caplog.handler])
     match = Match()
     agree_on_sydney(match)
-    batches.track_unread(batches.load_tracker.__wrapped__())
+    batches.track_unread(readers.load_tracker.__wrapped__())
 
     assert "Set DEALTABLE_ENCODER to a folder." in caplog.text
     reading = load_updates(match.players["worker"], None).frames[0]["reading"]
     assert (reading["seq"], reading["has_board"], reading["agreed"]) == (2, False, {})
-    assert 0 < reading["breakdown"] < 1
+    assert (reading["breakdown"], reading["recent_risks"], reading["warn"]) == (None, [], False)
+    assert "missing from the server" in reading["unread"]
     page = admin_client.get(f"/admin/play/game/{match.id}/change/").content.decode()
-    assert page.count("Board unavailable") == 2
+    assert page.count("Not read. The model that reads the chat is missing") == 2
 
 
 def test_the_admin_shows_a_transcript_as_text_with_its_readings(tracker, admin_client, client):

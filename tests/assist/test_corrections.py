@@ -12,6 +12,7 @@ from negotiation.live.snapshots import load_updates
 from negotiation.rules.moves import Refusal
 from tests.clients import TERMS
 from tests.games import Match
+from tests.monitor.pages import NOT_ENGLISH
 from tracking import Reading
 
 pytestmark = pytest.mark.django_db
@@ -38,7 +39,8 @@ class Script(Match):
 
     def advance(self, jobs):
         states, self.unread = [{"Salary": salary} if salary else {} for salary in self.unread], []
-        return [([Reading(agreed=agreed, breakdown=0, warn=False) for agreed in states], {})]
+        readings = [Reading(agreed=agreed, breakdown=0, warn=False) for agreed in states]
+        return [(readings if self.has_board else [NOT_ENGLISH] * len(readings), {})]
 
     def correct(self, **fields):
         self.do("worker", "correct", issue="Salary", **fields)
@@ -54,7 +56,6 @@ class Script(Match):
 @pytest.fixture
 def match(monkeypatch):
     monkeypatch.setattr(batches, "advance", Script.advance)
-    monkeypatch.setattr(batches, "has_board", lambda script: script.has_board)
     return Script()
 
 

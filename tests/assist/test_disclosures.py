@@ -14,6 +14,7 @@ from negotiation.rules.preferences import PREFERENCES
 from negotiation.rules.scenario import draw_preferences
 from tests.clients import TERMS
 from tests.games import Match
+from tests.monitor.pages import NOT_ENGLISH
 from tests.rules.said import between, priority, refuses, wants
 from tracking.dialogue import Offer, Reading
 
@@ -31,7 +32,7 @@ class Script(Match):
     def turn(self, role, *said, put_forward=(), **move):
         self.do(role, **move or {"type": "say", "text": "hmm"})
         reading = Reading(agreed={}, breakdown=0.1, warn=False, disclosures=said, put_forward=put_forward)
-        self.unread.append(reading)
+        self.unread.append(reading if self.has_board else NOT_ENGLISH)
 
     def advance(self, jobs):
         readings, self.unread = self.unread, []
@@ -49,7 +50,6 @@ class Script(Match):
 @pytest.fixture(autouse=True)
 def scripted(monkeypatch):
     monkeypatch.setattr(batches, "advance", Script.advance)
-    monkeypatch.setattr(batches, "has_board", lambda script: script.has_board)
 
 
 @pytest.mark.parametrize("one_by_one", [True, False])

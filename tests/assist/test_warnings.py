@@ -58,7 +58,6 @@ class Script(Match):
 @pytest.fixture(autouse=True)
 def scripted(monkeypatch):
     monkeypatch.setattr(batches, "advance", Script.advance)
-    monkeypatch.setattr(batches, "has_board", lambda script: True)
 
 
 @pytest.fixture

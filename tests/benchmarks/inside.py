@@ -16,7 +16,7 @@ from django.db import transaction
 from django.test import Client
 from django.utils import timezone
 
-from negotiation.assist import batches
+from negotiation.assist import batches, readers
 from negotiation.assist.frames import ALL_AIDS
 from negotiation.live.sweep import sweep
 from negotiation.play import news
@@ -69,7 +69,7 @@ def _sweep():
 
 def _rates():
     """Each game has one unread turn. The first round only warms up."""
-    tracker, matches, rates = batches.load_tracker(), [Match() for _ in range(_GAMES)], {}
+    tracker, matches, rates = readers.load_tracker(), [Match() for _ in range(_GAMES)], {}
     news.publish_on_own_thread()
     for turn, size in enumerate((32, 1, 8, 32, _GAMES)):
         for number, match in enumerate(matches):

@@ -9,7 +9,7 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from negotiation.assist import batches
+from negotiation.assist import batches, readers
 from negotiation.assist.models import Reading
 from negotiation.data import estimates
 from negotiation.data.analysis import measures
@@ -110,7 +110,7 @@ def test_the_models_can_learn_from_an_export_with_splits(tmp_path, format_name):
     Match(GARDEN).deal(SHARES)
     export(tmp_path, format_name)
     [dialogue] = exported.read([tmp_path / format_name]).dialogues
-    assert (dialogue.scenario.issues, len(dialogue.scenario.splits), len(dialogue.turns)) == ((), 3, 7)
+    assert ([issue.split for issue in dialogue.scenario.issues], len(dialogue.turns)) == ([3, 3, 3], 7)
 
 
 def test_results_average_only_within_one_scale(admin_client):
@@ -174,7 +174,7 @@ def test_the_real_tracker_finds_true_and_false_limits_and_serves_splits(tmp_path
     garden.do("old hand", "correct", issue="Compost", value=SHARES["Compost"])
     garden.chat()
     garden.do("newcomer", "propose", terms=SHARES)
-    batches.track_unread(batches.load_tracker())
+    batches.track_unread(readers.load_tracker())
     Reading.objects.update(time=time.now)  # How long the models took is not at issue.
     garden.do("old hand", "accept", proposal=8)
     tables = export(tmp_path, "csv")

@@ -76,7 +76,6 @@ def test_a_batch_that_is_being_read_during_the_erasure_is_not_stored(monkeypatch
         return [([Read(agreed={"Workplace": "Sydney"}, breakdown=0.1, warn=False, disclosures=[])], {})]
 
     monkeypatch.setattr(tracking, "advance", advance)
-    monkeypatch.setattr(tracking, "has_board", lambda tracker: True)
     tracking.track_unread(type("Tracker", (), {"version": "scripted"})())
     assert first.enrolment.erased_at and not Reading.objects.exists()
     assert first.seat.game.progress.retry_at is None

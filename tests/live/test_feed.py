@@ -5,7 +5,8 @@ from asgiref.sync import async_to_sync, sync_to_async
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from negotiation.assist.batches import load_tracker, track_unread
+from negotiation.assist.batches import track_unread
+from negotiation.assist.readers import load_tracker
 from negotiation.live import feed as feeds
 from negotiation.live.feed import Feed
 from negotiation.live.polling import poll

@@ -14,6 +14,8 @@ from negotiation.play.models import Game, Participant, Seat
 from negotiation.studies.models import Enrolment, LedgerEntry, StudyGame
 from tracking.dialogue import Reading
 
+NOT_ENGLISH = Reading(agreed={}, breakdown=None, warn=False, unread="The chat is not in English.")
+
 
 def words(markup):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
@@ -42,7 +44,6 @@ class Script:
     def __init__(self, monkeypatch):
         self.turns = []
         monkeypatch.setattr(batches, "advance", Script.advance)
-        monkeypatch.setattr(batches, "has_board", lambda script: True)
 
     def read(self, **reading):
         self.reading = Reading(**{"agreed": {}, "breakdown": 0.1, "warn": False} | reading)

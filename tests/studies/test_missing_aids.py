@@ -1,6 +1,7 @@
 """A study starts no game whose treatment it can't give."""
 
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -13,7 +14,6 @@ from negotiation.play.models import Game
 from negotiation.studies import arms
 from negotiation.studies.models import DEMO, Study
 from tests.studies.people import Person, make_study, pair, visit
-from tracking.tracker import without_board
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -32,22 +32,13 @@ def wait(time, people, seconds):
         sweep()
 
 
-@pytest.mark.parametrize(
-    ("aids", "needs_tracker", "needs_encoder"),
-    [
-        ([], False, False),
-        (["risk"], True, False),
-        (["board"], True, True),
-        (["disclosures"], True, True),
-        (["risk", "suggestions"], True, True),
-    ],
-)
-def test_a_study_is_held_up_only_by_what_its_arms_need(aids, needs_tracker, needs_encoder):
+@pytest.mark.parametrize("aids", [[], ["risk"], ["board"], ["disclosures"], ["suggestions"]])
+def test_a_study_is_held_up_only_if_an_arm_has_an_aid(aids):
     study = study_with(aids)
     health.expect_tracker(embedded=True)
-    assert bool(arms.missing_aids(study)) == needs_tracker
-    batches.track_unread(without_board())
-    assert bool(arms.missing_aids(study)) == needs_encoder
+    assert bool(arms.missing_aids(study)) == bool(aids)
+    batches.track_unread(None)
+    assert bool(arms.missing_aids(study)) == bool(aids)
 
 
 def test_without_the_encoder_nobody_is_let_in_and_staff_are_told_but_the_demo_goes_on(admin_client):
@@ -100,5 +91,7 @@ def test_those_who_wait_for_a_dead_tracker_miss_no_ready_check_and_are_paid_as_w
 )
 def test_an_aid_fails_on_a_turn_read_never_or_late_or_without_what_it_needs(aids, delay, has_board, failed):
     said_at = timezone.now()
-    read_at = None if delay is None else said_at + timedelta(seconds=delay)
-    assert aid_failed(aids, said_at, read_at, has_board) == failed
+    reading = delay and SimpleNamespace(
+        time=said_at + timedelta(seconds=delay), has_board=has_board, unread=""
+    )
+    assert aid_failed(aids, said_at, reading) == failed

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from negotiation.assist.batches import load_tracker, track_unread
+from negotiation.assist.batches import track_unread
 from negotiation.assist.models import Reading
+from negotiation.assist.readers import load_tracker
 from negotiation.live.polling import lobby_stages, stage_of
 from negotiation.live.snapshots import load_updates
 from negotiation.play import news, presence

@@ -6,7 +6,8 @@ from unittest.mock import patch
 
 import pytest
 
-from negotiation.assist.batches import load_tracker, track_unread
+from negotiation.assist.batches import track_unread
+from negotiation.assist.readers import load_tracker
 from negotiation.live.snapshots import load_updates
 from negotiation.rules.moves import Refusal
 from negotiation.rules.scenario import Scenario, job_interview

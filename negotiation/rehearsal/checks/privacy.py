@@ -13,10 +13,10 @@ from ..evidence import Evidence
 from ..record import Record, Session
 
 _FIELDS = {
-    "board": {"has_board", "agreed", "settled_by", "put_forward", "overturned"},
-    "risk": {"breakdown", "recent_risks", "warn", "warning"},
-    "disclosures": {"has_board", "disclosures"},
-    "suggestions": {"has_board", "suggestion"},
+    "board": {"has_board", "agreed", "settled_by", "put_forward", "overturned", "unread"},
+    "risk": {"breakdown", "recent_risks", "warn", "warning", "unread"},
+    "disclosures": {"has_board", "disclosures", "unread"},
+    "suggestions": {"has_board", "suggestion", "unread"},
 }
 """Of a reading, as the protocol gives them. A field that is not here is a leak."""
 _TOKEN_LIKE = re.compile(r"[\w-]{32,}", re.ASCII)

@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
+from negotiation.assist import readers
 from negotiation.rules.formatting import money
 from negotiation.scenarios.admin_forms import Editor, EditorForm, only_once
 from negotiation.scenarios.number_fields import ScoreField, check_currency
@@ -196,6 +197,7 @@ class StudyAdmin(Editor):
             "problems": checklist.problems(study),
             "advice": [] if study.is_demo else list(checklist.advice(study)),
             "missing_aids": arms.missing_aids(study),
+            "reader_notices": readers.notices(study.pk, closed=study.state == Study.State.CLOSED),
             "minutes": study.expected_minutes or checklist.estimated_minutes(study),
             "insecure": not (study.is_demo or request.is_secure()),
             "link": f"{link}?{query}" if query else link,

@@ -8,7 +8,7 @@ from django.db import Error as DatabaseError
 from django.db import close_old_connections
 
 from negotiation import install
-from negotiation.assist.batches import load_tracker
+from negotiation.assist.readers import load_tracker
 from negotiation.celery import app
 from negotiation.database import prepare_database, serving
 from negotiation.play import news

@@ -1,0 +1,106 @@
+"""Which reader reads a game. A locked study keeps its first one, because the aids are its treatment."""
+
+import logging
+from functools import cache, lru_cache
+
+import tracking
+from negotiation.play.models import Game
+
+from .models import NO_READER, PinnedReader, Progress
+
+logger = logging.getLogger(__name__)
+
+_OTHERS_KEPT = 3
+"""Trackers in memory beside the present one. Each takes about 130 MB."""
+
+
+@cache
+def load_tracker() -> tracking.Tracker | None:
+    """The present reader, or None if the encoder is missing."""
+    import torch  # Late, so that a web process that tracks nothing stays small.
+
+    # A turn is too little work to share, and torch's threads stall each other when a core is busy.
+    torch.set_num_threads(1)
+    try:
+        tracker = tracking.Tracker()
+    except tracking.EncoderMissing as error:
+        logger.error(
+            "No aid is available. The demo and running games go on without them, "
+            "and studies with aids start no games. %s",
+            error,
+        )
+        return None
+    logger.info("Tracking with model %s.", tracker.version)
+    return tracker
+
+
+def pin(game: Game, study_id: int) -> None:
+    """Have a new game read by its locked study's reader."""
+    pinned, _ = PinnedReader.objects.get_or_create(study_id=study_id)
+    Progress.objects.filter(game=game).update(pinned=pinned)
+
+
+def tracker_for(pinned: PinnedReader, present: tracking.Tracker) -> tracking.Tracker:
+    """The study's own reader. If that can't be had, a substitute, which the study then keeps in the same way."""
+    row = PinnedReader.objects.filter(pk=pinned.pk)
+    if not pinned.version:
+        row.filter(version="").update(version=present.version)  # Another worker may have been first.
+        pinned.refresh_from_db()
+    wanted = pinned.version if _can_load(pinned.version, present) else pinned.substitute or pinned.version
+    tracker = _like(wanted, present)
+    available = tracker.version == pinned.version
+    substitute = pinned.substitute if available else tracker.version
+    if (available, substitute) != (pinned.available, pinned.substitute):
+        row.update(available=available, substitute=substitute)
+    return tracker
+
+
+def _like(version: str, present: tracking.Tracker) -> tracking.Tracker:
+    return present if version == present.version else _load(version, present)
+
+
+@lru_cache(maxsize=_OTHERS_KEPT)
+def _load(version: str, present: tracking.Tracker) -> tracking.Tracker:
+    try:
+        tracker = tracking.Tracker(like=version)
+    except Exception:  # One study's damaged file must not stop the tracking of the others.
+        logger.exception("The reader %s can't be loaded.", version)
+        return present
+    return present if tracker.version == present.version else tracker
+
+
+@cache
+def _can_load(version: str, present: tracking.Tracker) -> bool:
+    return _like(version, present).version == version
+
+
+@cache
+def _unchecked(present: tracking.Tracker) -> list[int]:
+    return list(PinnedReader.objects.exclude(version="").order_by("pk").values_list("pk", flat=True))
+
+
+def check_next_study(present: tracking.Tracker) -> None:
+    """Looks for each study's reader once after a start, so that staff hear of a loss before the next game.
+
+    It takes one study a call, because games wait while a reader loads.
+    """
+    if (left := _unchecked(present)) and (pinned := PinnedReader.objects.filter(pk=left.pop()).first()):
+        tracker_for(pinned, present)
+
+
+def notices(study_id: int, closed: bool) -> list[str]:
+    """What staff must know about the reader of this study's games."""
+    found = []
+    if pinned := PinnedReader.objects.filter(pk=study_id).exclude(substitute="").first():
+        if not pinned.available and not closed:
+            found.append(
+                f"The reader that this study was locked with ({pinned.version}) is not on this server, "
+                f"as after an upgrade. Its games now get their aids from {pinned.substitute}, "
+                "so the treatment has changed."
+            )
+        if others := pinned.games.exclude(version__in=["", pinned.version, *NO_READER]).count():
+            found.append(
+                f"Another reader than this study's own has read {others:,} of its games. "
+                "The column “model” in analysis.csv says which read each."
+            )
+    return [*found, *filter(None, [tracking.unused_models()])]
