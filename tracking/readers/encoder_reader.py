@@ -24,10 +24,8 @@ from tracking.text.links import BLANK
 
 NOT_ENGLISH = "The chat does not seem to be in English, which is the only language that the tracker reads."
 
-# Together they bound the memory that a long file takes.
-_TURNS_A_WINDOW = 8
 _WORDS_A_BATCH = {"cpu": 8_000, "cuda": 200_000}
-"""Counted once for each row and cell that reads them."""
+"""It bounds the memory. A word counts once for each row and cell that reads it."""
 
 
 class Chances(NamedTuple):
@@ -72,7 +70,7 @@ class _Notes(Decisions):
     language: Language = Language()
     history: History = History()
     memory: str = ""
-    """The network's memory of each candidate, as base64 of float32."""
+    """The network's memory of each candidate, as base64 of float16."""
 
 
 class _Run:
@@ -84,23 +82,15 @@ class _Run:
         self.unread = [turn for turn, is_english in zip(turns, self.is_english, strict=True) if is_english]
         self.chances: list[Chances] = []
 
-    def next_window(self) -> tuple[Window, Tensor]:
-        """With the memory of each of its tracks. A value that is new starts from its issue's blank."""
+    def next_turn(self) -> tuple[Window, Tensor]:
+        """With the memory of each of its candidates. A value that is new starts from its issue's blank."""
         known = {term: n for n, term in enumerate(self.notes.history.candidates)}
-        done, roles = len(self.chances), len(self.preparer.scenario.roles)
-        window = self.preparer.prepare(self.unread[done : done + _TURNS_A_WINDOW], self.notes.history)
+        window = self.preparer.prepare([self.unread[len(self.chances)]], self.notes.history)
         if not known:
-            return window, torch.zeros(LAYERS, len(window.tracks) * roles, MEMORY)
-        memory = torch.frombuffer(bytearray(b64decode(self.notes.memory)), dtype=torch.float32)
-        rows = [
-            known[term if term in known and 0 in live else (term[0], BLANK)] for term, live in window.tracks
-        ]
-        return window, memory.view(LAYERS, -1, roles, MEMORY)[:, rows].flatten(1, 2)
-
-    def remember(self, window: Window, memory: Tensor) -> None:
-        rows = {track.term: n for n, track in enumerate(window.tracks)}
-        kept = memory.reshape(LAYERS, len(window.tracks), -1)[:, [rows[term] for term in window.terms[-1]]]
-        self.notes.memory = b64encode(kept.numpy().tobytes()).decode()
+            return window, torch.zeros(LAYERS, len(window.inputs.steps), MEMORY, dtype=torch.half)
+        memory = torch.frombuffer(bytearray(b64decode(self.notes.memory)), dtype=torch.half)
+        rows = [known.get(term, known[term[0], BLANK]) for term in window.terms[0]]
+        return window, memory.view(LAYERS, len(known), -1)[:, rows].view(LAYERS, -1, MEMORY)
 
     def result(self, thresholds: Thresholds) -> Result:
         chances, fields = iter(self.chances), []
@@ -121,7 +111,7 @@ class EncoderReader:
         pieces_of: Callable[[str], tuple[int, ...]],
         version: str,
     ) -> None:
-        self.network, self.thresholds, self.version = network, thresholds, version
+        self.network, self.thresholds, self.version = network.for_reading(), thresholds, version
         self._preparer = lru_cache(maxsize=256)(partial(Preparer, pieces_of=pieces_of))
 
     def fits(self, scenario: Scenario) -> bool:
@@ -135,19 +125,19 @@ class EncoderReader:
             for batch in _batches(waiting, _WORDS_A_BATCH[device.type]):
                 own, windows, memories = zip(*batch, strict=True)
                 inputs = batch_of([window.inputs for window in windows]).to(device)
-                output = self.network(inputs, torch.cat(memories, 1).to(device))
+                output = self.network(inputs, torch.cat(memories, 1).to(self.network.centre))
                 found = chances_of([run.preparer.scenario for run in own], windows, output)
-                memories = output.memory.cpu().split([memory.shape[1] for memory in memories], 1)
-                for run, window, chances, memory in zip(own, windows, found, memories, strict=True):
+                memories = output.memory.half().cpu().split([memory.shape[1] for memory in memories], 1)
+                for run, chances, memory in zip(own, found, memories, strict=True):
                     run.chances += chances
-                    run.remember(window, memory)
+                    run.notes.memory = b64encode(memory.numpy().tobytes()).decode()
         return [run.result(self.thresholds) for run in runs]
 
 
 def _batches(runs: Sequence[_Run], most: int) -> Iterator[list[tuple[_Run, Window, Tensor]]]:
     batch, size = [], 0
     for run in runs:
-        window, memory = run.next_window()
+        window, memory = run.next_turn()
         batch.append((run, window, memory))
         size += len(window.inputs.row_marks) + len(window.inputs.cell_marks)
         if size >= most or run is runs[-1]:

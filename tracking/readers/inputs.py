@@ -111,6 +111,7 @@ class Window(NamedTuple):
     named: list[list[Term]]
     """After each turn, the latest values that were mentioned."""
     tracks: list[Track]
+    """Of a single turn, they are in the order of its cells."""
 
 
 def batch_of(parts: Sequence[Inputs]) -> Inputs:

@@ -66,6 +66,13 @@ class Network(nn.Module):
         for marks in (self.row_marks, self.cell_marks):
             nn.init.normal_(marks.weight, std=0.5)
 
+    def for_reading(self) -> "Network":
+        """Past the encoder it works in double precision, so that a batch changes no rounded figure."""
+        for name, part in self.named_children():
+            part.to(torch.float if name == "encoder" else torch.double)
+        self.centre = self.centre.double()
+        return self.eval()
+
     def forward(self, inputs: Inputs, memory: Tensor | None = None) -> Output:
         """Without a memory, each dialogue is at its start."""
         row_of = torch.repeat_interleave(inputs.cells)
@@ -89,7 +96,7 @@ class Network(nn.Module):
 
     def _read_cells(self, inputs: Inputs, row_of: Tensor) -> Tensor:
         """Reads the encoded words once for each issue, and then the turn's own once for each candidate."""
-        marks, facts = _bits(inputs.word_marks, WORD_MARKS), inputs.facts.float()
+        marks, facts = _bits(inputs.word_marks, WORD_MARKS).to(self.centre), inputs.facts.to(self.centre)
         words = self.word(torch.cat([self.dropout(self._encode(inputs, marks)), marks], 1))
         words = (
             words + self.speaker(self._meaning(inputs.speaker_names))[torch.repeat_interleave(inputs.words)]
@@ -113,7 +120,7 @@ class Network(nn.Module):
         likeness = (meanings[word[at]] * names[cell]).mean(1, keepdim=True)
         marks = torch.cat([_bits(inputs.cell_marks, len(Kind)), 16 * likeness], 1)
         read = self.cell_word(gelu(self.row_word(read)[at] + candidates[cell] + self.cell_marks(marks)))
-        linked = (inputs.cell_marks > 0)[:, None].float()
+        linked = (inputs.cell_marks > 0)[:, None].to(read)
         mention = sum_by(read * linked, cell, len(own)) / sum_by(linked, cell, len(own)).clamp(min=1)
         cells: Tensor = self.cell(
             self.dropout(torch.cat([_max(read, cell, len(own)), mention, candidates, facts], 1))
@@ -121,22 +128,26 @@ class Network(nn.Module):
         return cells
 
     def _encode(self, inputs: Inputs, marks: Tensor) -> Tensor:
-        """A vector for each word: its first piece's. Turns of like length go together, to save on padding."""
+        """A vector for each word: its first piece's."""
         word, nth = inputs.pieces.nonzero(as_tuple=True)
         vectors = (
             self.encoder.get_input_embeddings()(inputs.pieces[word, nth].long()) + self.marks(marks)[word]
         )
         lengths = torch.bincount(torch.repeat_interleave(inputs.words)[word])
         starts, encoded = starts_of(lengths), torch.empty_like(vectors)
+        # On a CPU each turn is read alone, which costs little and keeps the batch out of its last digits.
+        # Otherwise, turns of like length go together.
         groups = lengths > 64 if vectors.is_cuda else lengths // 8
+        if not (self.training or vectors.is_cuda):
+            groups = torch.arange(len(lengths))
         for group in set(groups.tolist()):
             turns = (groups == group).nonzero()[:, 0]
             positions = torch.arange(int(lengths[turns].max()), device=lengths.device)
             mask = positions < lengths[turns, None]
             at = (starts[turns, None] + positions) * mask
             with torch.autocast("cuda", torch.bfloat16, enabled=self.training and vectors.is_cuda):
-                found = self.encoder(inputs_embeds=vectors[at], attention_mask=mask).last_hidden_state
-            encoded[at[mask]] = found[mask].float()
+                found = self.encoder(inputs_embeds=vectors[at].float(), attention_mask=mask).last_hidden_state
+            encoded[at[mask]] = found[mask].to(encoded)
         return encoded[nth == 0]
 
     def _meaning(self, pieces: Tensor) -> Tensor:
@@ -193,7 +204,7 @@ class _History(nn.Module):
         order = pack_padded_sequence(padded, inputs.steps.cpu(), batch_first=True, enforce_sorted=False)
         steps = gelu(self.heard_or_said(self.norm(cells))).view(-1, MEMORY)[slots[order.data]]
         states, last = self.gru(order._replace(data=steps), None if memory is None else memory[None])
-        live = inputs.step_live[order.data, None].float()
+        live = inputs.step_live[order.data, None].to(cells)
         sums = sum_by(torch.cat([states.data, live], 1) * live, slots[order.data], 2 * len(cells))
         hearers_and_speaker = (sums[:, :-1] / sums[:, -1:].clamp(min=1)).view(len(cells), -1)
         return cells + self.dropout(self.out(hearers_and_speaker)), last[0]
