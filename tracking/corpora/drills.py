@@ -12,7 +12,7 @@ from tracking.values import count_values, place_of, value_at
 
 Terms = dict[str, int]  # The place of each issue's value.
 _BOUNDS = {"at least": ("low", 0), "above": ("low", 1), "at most": ("high", 0), "below": ("high", -1)}
-_BREAKDOWN_ODDS = (0.15, 0.15, 0.4, 0.65, 0.85, 0.85, 0.85, 0.85)  # After 1 to 8 rejections in a row.
+_BREAKDOWN_ODDS = (0.05, 0.1, 0.3, 0.6, 0.85, 0.85, 0.85, 0.85)  # After 1 to 8 rejections in a row.
 
 
 def generate(scenarios: Sequence[Scenario], count: int, seed: int) -> list[Dialogue]:
@@ -39,7 +39,7 @@ class _Drill:
         self.told: list[dict[str, Any]] = []  # What the message being written discloses.
 
     def play(self, name: str) -> Dialogue:
-        outcome = self.go_nowhere(self.pick([0, 1])) if self.odds(0.06) else None
+        outcome = self.go_nowhere(self.pick([0, 1])) if self.odds(0.12) else None
         moves = [self.haggle, self.disclose, self.chat, self.look_back, self.swap_proposals]
         while not outcome and len(self.turns) < 8:
             self.chance.choices(moves, [58, 18, 8, 10, 6])[0](self.pick([0, 1]))
@@ -47,7 +47,8 @@ class _Drill:
         return Dialogue(id=name, scenario=scenario, turns=self.turns, outcome=outcome)
 
     def go_nowhere(self, side: int) -> str:
-        rounds, wordless, asks = self.pick(range(8)), self.odds(0.5), [self.form(), self.form()]
+        [rounds] = self.chance.choices(range(8), [40, 20, 10, 6, 5, 4, 3, 2])
+        wordless, asks = self.odds(0.5), [self.form(), self.form()]
         issue = self.pick(list(self.issues))  # The two sides are apart on this one.
         asks[1][issue] = self.pick([p for p in range(self.last[issue] + 1) if p != asks[0][issue]])
         for _ in range(rounds + 1):

@@ -202,7 +202,8 @@ class Preparer:
         latest = {
             row: place / count_values(self._issues[row]) for row, place, kind in links if kind != Kind.REST
         }
-        if large := [word for word, _ in text if re.fullmatch("1[3-9]|[2-9][0-9]|[1-9][0-9]{2,8}", word)]:
+        digits = (word.replace(",", "") for word, _ in text)
+        if large := [word for word in digits if re.fullmatch("1[3-9]|[2-9][0-9]|[1-9][0-9]{2,8}", word)]:
             latest[self._talks] = float(large[-1])
         of_turn = [
             turn.reject,

@@ -40,7 +40,7 @@ _DIGITS = (
 )
 _WORD = re.compile(
     rf"[0-9]+:[0-9]{{2}}|[0-9]+(?:st|nd|rd|th)\b|{_DIGITS}"
-    r"|\b(?!x|rs)[a-z]{1,2}[0-9]{1,3}\b"  # a model's name, or "m2", is no amount
+    r"|\b(?!x|rs|(?:do|to|at|is|or|of|it|me|be|go|ok)[0-9])[a-z]{1,2}[0-9]{1,3}\b"  # "m2" is no amount
     rf"|[^\W\d_{_UNSPACED}]+|[^\s'\"*]"
 )
 _NUMBER = re.compile(_DIGITS)

@@ -16,6 +16,7 @@ from tracking.corpora import (
 )
 from tracking.corpora.folder import LABELS, bucket
 from tracking.dialogue import Dialogue, Turn, Value
+from tracking.errors import TrackingError
 from tracking.files import read_lines
 from tracking.values import count_values, value_at
 
@@ -96,7 +97,12 @@ def drill_corpus(chats: Corpus, count: int = _DRILLS) -> Corpus:
 
 
 def training_corpora(without: Sequence[str] = ()) -> list[Corpus]:
+    """`without` names signed corpora, all of whose dialogues are then left out."""
     signed = signed_corpora()
+    if unknown := sorted({*without} - {corpus.name for corpus in signed if corpus.name != CHATS}):
+        raise TrackingError(
+            f'--without takes Craigslist, "Deal or No Deal" or CaSiNo, and not {unknown[0]!r}'
+        )
     by_name = {corpus.name: corpus for corpus in (*signed, *labelled_corpora(), catan())}
     chats, endings = written_corpora(by_name[CHATS].dialogues)
     real = [corpus for corpus in by_name.values() if corpus.name not in without]
@@ -108,7 +114,7 @@ def training_corpora(without: Sequence[str] = ()) -> list[Corpus]:
         Corpus("Altered copies", "Of the real chats above", list(_altered(ended)), repeats=0.5),
         *(chats, endings, drill_corpus(chats)),
     ]
-    return [*real, *(corpus for corpus in others if corpus.name not in without)]
+    return [*real, *others]
 
 
 def _altered(dialogues: Iterable[Dialogue]) -> Iterator[Dialogue]:

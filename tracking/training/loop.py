@@ -44,6 +44,8 @@ def fit(
         for is_encoder in (True, False)
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    # On a GPU, cuDNN's attention would plan afresh for each batch's shape.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     first = 0
     if checkpoint.exists():
         first, weights, moments = torch.load(checkpoint, map_location="cpu")
@@ -66,8 +68,8 @@ def fit(
             loss = torch.stack(list(losses_of(batch, *run(network, batch)).values())).sum()
             optimizer.zero_grad()
             (loss / schedule.turns_a_batch).backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-            optimizer.step()
+            if torch.nn.utils.clip_grad_norm_(network.parameters(), 1).isfinite():
+                optimizer.step()
         network.eval()
         torch.save((epoch + 1, network.state_dict(), optimizer.state_dict()), checkpoint.with_suffix(".part"))
         checkpoint.with_suffix(".part").replace(checkpoint)
