@@ -41,7 +41,7 @@ def pin(game: Game, study_id: int) -> None:
 
 
 def tracker_for(pinned: PinnedReader, present: tracking.Tracker) -> tracking.Tracker:
-    """The study's own reader. If that can't be had, a substitute, which the study then keeps in the same way."""
+    """The study's own reader. If that can't be had, a substitute, which the study then keeps likewise."""
     row = PinnedReader.objects.filter(pk=pinned.pk)
     if not pinned.version:
         row.filter(version="").update(version=present.version)  # Another worker may have been first.

@@ -1,4 +1,5 @@
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -58,6 +59,9 @@ def test_awkward_names_markup_decimals_and_chained_issues(server, new_player):
     ben.page.locator("#show-chat").click()
 
     ann.choose({"__proto__": "constructor", MARKUP: LONG, "場所": "القاهرة"})
+    ann.page.get_by_role("radio", name=re.compile(r"^In ")).evaluate_all(
+        "all => all.forEach(one => one.click())"
+    )
     slider = ann.page.get_by_role("slider")
     for key in ("Home", *["ArrowRight"] * 6):
         slider.press(key)

@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.player import PHONE, Line, pair
+from tests.clients import TERMS
 
 NO_WAIT = "UPDATE scenarios_scenario SET messages_before_proposal = 0"
 
@@ -70,6 +71,7 @@ def test_both_sides_are_told_when_a_proposal_differs_and_neither_is_held_back(se
     line = Line(ben.page)
     pair(ann, ben)
     agree_on_sydney(ann, ben)
+    ann.choose(TERMS | {"Workplace": "Tokyo"})
     differs = re.compile("Differs from what the chat agreed.*Workplace: Tokyo, not Sydney")
     expect(ann.button("Propose")).to_have_accessible_description(differs)
     ann.button("Use the agreed values").click()
@@ -102,13 +104,22 @@ def test_a_seat_without_a_board_is_told_nothing_and_a_missing_board_says_so(serv
     [(participant,)] = server.sql("SELECT id FROM play_participant WHERE token = ?", token)
     server.sql("UPDATE play_seat SET aids = json_array('risk') WHERE participant_id = ?", participant)
     ben.page.reload()
-    missing = {"has_board": False, "agreed": {}}
+    missing = {
+        "has_board": False,
+        "agreed": {},
+        "breakdown": None,
+        "recent_risks": [],
+        "unread": "No English.",
+    }
+    ann.choose(TERMS)
     line.down = lambda frame: frame | missing if frame["type"] == "reading" else frame
     ann.button("Propose").click()
 
     expect(ann.page.get_by_text("The board is unavailable, so")).to_be_visible()
     expect(ann.page.locator("#board-count")).to_have_text("Unavailable")
     expect(ann.page.locator("#board-rows")).to_be_hidden()
+    expect(ann.page.locator("#risk-words")).to_have_text("Unavailable")
+    expect(ann.page.locator("#not-read")).to_contain_text("No English.")
     ann.check_page()
     expect(ben.their_proposal).to_be_visible()
     expect(ben.page.locator("#board:visible, .differences:visible")).to_have_count(0)

@@ -12,6 +12,7 @@ from negotiation.rules.preferences import public_preferences
 from negotiation.rules.scenario import draw_preferences
 from negotiation.rules.scoring import pay, score
 from tests.browser.player import PHONE, pair
+from tests.clients import TERMS
 from tests.strategies import cases, deals, ready, scenarios, seeds
 
 WORTH = """async (games) => {
@@ -90,6 +91,12 @@ def test_a_hidden_price_a_split_and_a_curve_are_played_to_a_deal_below_no_deal(s
     expect(owner.page.get_by_role("slider")).to_have_count(2)
     expect(owner.button("Propose")).to_be_disabled()
     expect(owner.page.locator(".peak")).to_have_text("7 ($90, your best)")
+    expect(owner.page.locator("#propose-hint")).to_have_text("Choose a value for Rent and 2 other issues.")
+    for slider in owner.page.get_by_role("slider").all():
+        expect(slider).to_have_attribute("aria-valuetext", "Not chosen")
+    owner.page.get_by_role("slider", name="Hours").click()  # In the middle, where it moves nothing.
+    expect(owner.page.get_by_role("spinbutton", name="Hours")).to_have_value("8")
+    owner.button("Shelves: one more for you").click()
     rent.fill("20,000")
     owner.button("Propose").click()
     expect(owner.page.locator("#issue-0-refusal")).to_contain_text("this case rules it out")
@@ -110,7 +117,7 @@ def test_a_hidden_price_a_split_and_a_curve_are_played_to_a_deal_below_no_deal(s
     expect(dialog).to_be_hidden()
 
     trader.button("Overview").click()
-    expect(trader.row("Shelves").locator(".board-value")).to_have_text("Not read")
+    expect(trader.row("Shelves")).to_contain_text("Your partner put forward: you get 1, they get 2")
     trader.correct("Shelves", "you get 1, they get 2")
     expect(trader.row("Shelves").locator(".board-value")).to_have_text("you get 1, they get 2")
     trader.button("Review").click()
@@ -131,6 +138,7 @@ def test_with_the_switches_off_there_is_no_grade_hint_or_dialog(server, new_play
     server.sql("UPDATE scenarios_scenario SET messages_before_proposal = 0")
     ann, ben = new_player(), new_player()
     pair(ann, ben)
+    ann.choose(TERMS)
     expect(ann.page.locator("#propose-hint")).to_contain_text("With no deal you would score more")
     server.sql("UPDATE play_game SET shows_grades = false, warns_below_no_deal = false")
     for player in (ann, ben):

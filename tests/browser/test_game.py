@@ -120,6 +120,9 @@ def test_a_bot_game_on_a_phone_by_keyboard_alone(server, new_player):
         player.tab_to(page.get_by_role("slider", name=issue))
         keyboard.press("End" if worker else "Home")
     expect(page.get_by_role("spinbutton", name="Salary")).to_have_value("50" if worker else "20")
+    for issue in ("Position", "Company"):
+        player.tab_to(page.get_by_role("radiogroup", name=issue, exact=True).get_by_role("radio").first)
+        keyboard.press("Space")
     player.tab_to(page.get_by_role("radio", name="Tokyo"))
     keyboard.press("ArrowRight")
     expect(page.get_by_role("radio", name="Seoul")).to_be_checked()

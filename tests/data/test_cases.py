@@ -110,7 +110,18 @@ def test_the_models_can_learn_from_an_export_with_splits(tmp_path, format_name):
     Match(GARDEN).deal(SHARES)
     export(tmp_path, format_name)
     [dialogue] = exported.read([tmp_path / format_name]).dialogues
-    assert ([issue.split for issue in dialogue.scenario.issues], len(dialogue.turns)) == ([3, 3, 3], 7)
+    assert ([issue.split for issue in dialogue.scenario.issues], len(dialogue.turns)) == ([4, 5, 3], 7)
+
+
+def test_a_deal_is_exported_as_signed_unless_its_scenario_lacks_a_value(tmp_path):
+    record = write_game(Match().deal(TERMS))
+    odd = json.loads(json.dumps(record))
+    odd["solutions"][0]["body"]["Workplace"] = "Atlantis"
+    import_games(tmp_path, [record | {"id": "copy"}, odd | {"id": "odd"}])
+    Match().do("worker", "walk_away")
+    export(tmp_path, "dialogues")
+    lines = (tmp_path / "dialogues").read_text().splitlines()
+    assert [json.loads(line)["signed"] for line in lines] == [TERMS, TERMS, None, None]
 
 
 def test_results_average_only_within_one_scale(admin_client):

@@ -57,8 +57,8 @@ def test_a_server_without_the_encoder_plays_on_and_logs_why_once(fresh_data_dir,
     for seq in (1, 2):
         first.do("say", text="How about Sydney?")
         reading = second.expect("reading", seq=seq)
-        assert (reading["has_board"], reading["agreed"]) == (False, {})
-    [line] = [line for line in server.log.read_text().splitlines() if "board is unavailable" in line]
+        assert (reading["has_board"], reading["agreed"], reading["breakdown"]) == (False, {}, None)
+    [line] = [line for line in server.log.read_text().splitlines() if "No aid is available" in line]
     assert "DEALTABLE_ENCODER" in line
 
 

@@ -31,22 +31,13 @@ function entry(record, issue) {
 }
 
 /**
- * The model doesn't read what is said of a split.
- * @param {Issue} issue
- */
-export function isRead(issue) {
-  return !("split" in issue);
-}
-
-/**
  * A row for each issue, or none if this player has no board.
  * @param {Game} game
  * @returns {Row[]}
  */
-export function boardRows({ aids, corrections, reading: latest, scenario }) {
-  if (!aids.includes("board") || latest?.has_board === false) return [];
+export function boardRows({ aids, corrections, reading, scenario }) {
+  if (!aids.includes("board") || reading?.has_board === false) return [];
   return scenario.issues.map((issue) => {
-    const reading = isRead(issue) ? latest : null;
     const read = entry(reading?.agreed, issue) ?? null;
     const correction = entry(corrections?.standing, issue);
     const earlier = [correction, entry(corrections?.overturned, issue), entry(reading?.overturned, issue), read];
@@ -91,7 +82,6 @@ export function differences(game, terms, against) {
  * @param {Issue} issue
  */
 export function revealedBy(game, role, issue) {
-  if (!isRead(issue)) return [];
   return game.reading?.disclosures?.filter((said) => said.role === role && said.issue === issue.name) ?? [];
 }
 

@@ -30,7 +30,7 @@ export class Scoring {
   }
 
   /**
-   * NaN while the issue has no value.
+   * NaN while the issue, or the one that it depends on, has no value.
    * @param {Issue} issue
    * @param {Draft} terms with the issue, and the one that it depends on
    */
@@ -46,7 +46,7 @@ export class Scoring {
     }
     if ("worth" in preference) return this.pointsAt(issue, preference.worth[String(value)]);
     const given = "depends_on" in issue && issue.depends_on ? terms[issue.depends_on] : "";
-    return this.pointsAt(issue, preference.worth_given[String(given)][String(value)]);
+    return given === null ? NaN : this.pointsAt(issue, preference.worth_given[String(given)][String(value)]);
   }
 
   /** @param {Draft} terms */

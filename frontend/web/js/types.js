@@ -4,7 +4,7 @@
  * @typedef {Record<string, number>} Shares each role's units of a split
  * @typedef {string | number | Shares} Value
  * @typedef {Record<string, Value>} Terms
- * @typedef {Record<string, Value | null>} Draft terms in the builder, with null where nothing is typed yet
+ * @typedef {Record<string, Value | null>} Draft terms in the builder, with null where nothing is chosen yet
  *
  * @typedef {{name: string, min: number, max: number, step: number, unit: string}} NumberIssue
  * @typedef {{name: string, step: number, unit: string}} HiddenRangeIssue
@@ -57,7 +57,7 @@
  * @typedef {{since: number, seq: number, signs: {seqs: number[]}[], headline: string, saw: string,
  *   advice: string}} BreakdownWarning
  * @typedef {{type: "dismissal", warning: number}} Dismissal
- * @typedef {{type: "reading", seq: number, breakdown?: number, recent_risks?: number[], warn?: boolean,
+ * @typedef {{type: "reading", seq: number, unread?: string, breakdown?: number | null, recent_risks?: number[], warn?: boolean,
  *   warning?: BreakdownWarning | null, has_board?: boolean, agreed?: Terms,
  *   disclosures?: Disclosure[], suggestion?: {terms: Terms, why: string} | null,
  *   settled_by?: Record<string, number[]>, put_forward?: Offer[], overturned?: Terms}} Reading

@@ -1,9 +1,11 @@
-// The aids that this seat has, and whether the model has kept up with the chat.
+// The aids that this seat has, whether the model has kept up with the chat, and why it reads nothing.
 
 /** @import {Game} from "../game.js" */
 /** @import {Outbox} from "../outbox.js" */
 /** @import {BoardActions} from "./board.js" */
 
+import { announce } from "../attention.js";
+import { byId, showText } from "../dom.js";
 import { board } from "./board.js";
 import { risk, warning } from "./breakdown.js";
 import { revealed } from "./revealed.js";
@@ -33,6 +35,10 @@ export function aids(game, outbox, actions) {
   return {
     render() {
       for (const view of views) view.render();
+      const [note, why] = [byId("not-read"), game.reading?.unread];
+      const words = why ? `${why} So the aids show nothing for now.` : "";
+      if (words && words !== note.textContent && !game.ending) announce(words);
+      showText(note, words);
       const unreadSeq = game.firstUnreadTurn?.seq;
       if (unreadSeq === awaitedSeq) return;
       awaitedSeq = unreadSeq;

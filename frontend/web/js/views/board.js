@@ -8,7 +8,7 @@
 import { announce } from "../attention.js";
 import { byId, dialogById, element, onPress, setAvailable, setText, showText } from "../dom.js";
 import { formatBriefly, formatValue } from "../format.js";
-import { boardRows, isRead } from "../reading.js";
+import { boardRows } from "../reading.js";
 import { sameValue } from "../scoring.js";
 import { kindOf } from "./issue-fields.js";
 
@@ -24,7 +24,6 @@ export function board(game, outbox, { showTurns, copyAgreed }) {
   const copy = byId("copy-agreed");
   byId("board-rows").append(...views.map((view) => view.node));
   byId("board").hidden = false;
-  sayWhatIsNotRead(game, byId("board"));
   onPress(copy, copyAgreed);
   let before = boardRows(game);
 
@@ -34,32 +33,17 @@ export function board(game, outbox, { showTurns, copyAgreed }) {
       const available = rows.length > 0;
       rows.forEach((row, index) => views[index].render(row));
       const agreed = rows.filter((row) => row.agreed !== null).length;
-      const known = rows.filter((row) => isRead(row.issue) || row.corrected).length;
-      setText(byId("board-count"), !available ? "Unavailable" : known ? `${agreed} of ${rows.length}` : "Not read");
+      setText(byId("board-count"), available ? `${agreed} of ${rows.length}` : "Unavailable");
       byId("board-body").hidden = !available;
       byId("board-unavailable").hidden = available;
       setAvailable(copy, agreed > 0);
-      copy.hidden = Boolean(game.ending) || !known;
+      copy.hidden = Boolean(game.ending);
       if (game.ending || !available) closeCorrection();
       const news = describeChanges(game, before, rows);
       if (news && !game.ending) announce(news);
       before = rows;
     },
   };
-}
-
-/**
- * Names the splits in an aid's card. If there are only splits, it drops what the card says of the model's reading.
- * @param {Game} game
- * @param {HTMLElement} card
- */
-export function sayWhatIsNotRead({ scenario }, card) {
-  const names = scenario.issues.filter((issue) => !isRead(issue)).map(({ name }) => name);
-  card.classList.toggle("reads-nothing", names.length === scenario.issues.length);
-  for (const note of card.querySelectorAll(".not-read")) {
-    note.toggleAttribute("hidden", names.length === 0);
-    note.querySelector("bdi")?.append(new Intl.ListFormat("en-GB", { type: "disjunction" }).format(names));
-  }
 }
 
 /**
@@ -83,13 +67,16 @@ function describeChange(game, before, { issue, agreed, corrected, offers }) {
   /** @param {Value} value */
   const worded = (value) => formatValue(issue, value, game.role);
   if (!sameValue(agreed, before.agreed) || corrected !== before.corrected) {
-    const state = agreed !== null ? `agreed, ${worded(agreed)}` : isRead(issue) || corrected ? "open" : "not read";
+    const state = agreed !== null ? `agreed, ${worded(agreed)}` : "open";
     return [`${issue.name} is ${state}${corrected ? ", by your correction" : ""}`];
   }
   return offers
     .filter(({ role, seq }) => role !== game.role && game.events[seq - 1]?.kind === "say")
     .filter(({ role, value }) => !before.offers.some((offer) => offer.role === role && sameValue(offer.value, value)))
-    .map(({ value }) => `${game.partner.toLowerCase()} put forward ${worded(value)} for ${issue.name}`);
+    .map(({ value }) =>
+      "split" in issue ? `a split of ${issue.name}: ${worded(value)}` : `${worded(value)} for ${issue.name}`,
+    )
+    .map((words) => `${game.partner.toLowerCase()} put forward ${words}`);
 }
 
 /**
@@ -135,8 +122,7 @@ function boardRow(game, outbox, issue, showTurns) {
   function correctionNote({ read }) {
     const undo = element("button", { class: "link", type: "button" }, "Undo", forIssue());
     onPress(undo, () => outbox.add({ type: "correct", issue: issue.name, undo: true }));
-    const note = element("p", {}, element("strong", {}, "Your correction."), " ");
-    if (isRead(issue)) note.append("The model: ", named(read), ". ");
+    const note = element("p", {}, element("strong", {}, "Your correction."), " The model: ", named(read), ". ");
     if (!game.ending) note.append(undo);
     return note;
   }
@@ -149,7 +135,7 @@ function boardRow(game, outbox, issue, showTurns) {
       yield element("p", {}, "Before a proposal: ", named(row.promised));
     }
     for (const { role, seq, value } of row.offers) {
-      yield link([seq], `${role === game.role ? "You" : game.partner} put forward `, named(value));
+      yield link([seq], `${role === game.role ? "You" : game.partner} put forward${"split" in issue ? ":" : ""} `, named(value));
     }
   }
 
@@ -167,7 +153,7 @@ function boardRow(game, outbox, issue, showTurns) {
       node.classList.toggle("agreed", row.agreed !== null);
       node.classList.toggle("offered", offered);
       if (row.agreed !== null) setText(state, formatValue(issue, row.agreed, game.role));
-      else setText(state, offered ? "Put forward" : isRead(issue) || row.corrected ? "Open" : "Not read");
+      else setText(state, offered ? "Put forward" : "Open");
       if (notes.contains(document.activeElement)) correct.focus();
       notes.replaceChildren(...(saving ? [element("p", {}, "Saving…")] : notesOn(row)));
       notes.hidden = !notes.hasChildNodes();
@@ -189,8 +175,6 @@ function askForCorrection(game, { issue, agreed, read }, outbox) {
   const field = kindOf(issue).correction(issue, agreed, problem, game);
   setText(byId("correction-issue"), issue.name);
   setText(byId("correction-read"), read === null ? "not agreed" : formatValue(issue, read, game.role));
-  byId("correction-if-read").hidden = !isRead(issue);
-  byId("correction-if-not-read").hidden = isRead(issue);
   byId("correction-field").replaceChildren(field.input, "unit" in issue ? element("bdi", {}, issue.unit) : "");
 
   /** @param {Value | null} value */

@@ -22,9 +22,10 @@ export function risk(game) {
   return {
     render() {
       const { breakdown, warn = false, recent_risks: recent = [] } = game.reading ?? {};
-      card.classList.toggle("unread", breakdown === undefined);
+      card.classList.toggle("unread", typeof breakdown !== "number");
       card.classList.toggle("warns", warn);
-      setText(byId("risk-words"), breakdown === undefined ? "No reading yet" : level(breakdown, warn));
+      const none = breakdown === null ? "Unavailable" : "No reading yet";
+      setText(byId("risk-words"), typeof breakdown === "number" ? level(breakdown, warn) : none);
       setText(byId("risk-trend"), trend(recent));
       const points = recent.map((value, place) => {
         return `${WIDTH - (recent.length - 1 - place) * STEP},${(HEIGHT * (1 - value)).toFixed(1)}`;

@@ -30,16 +30,16 @@ export function builder(game, outbox) {
 
   const fields = scenario.issues.map((issue, index) =>
     issueField(issue, `issue-${index}`, game, (value) => {
-      // A field that began with a value keeps its last allowed one.
-      if (value !== null || fields[index].initial === null) {
-        setTerms({ ...terms, [issue.name]: value });
-        speakScore();
-      }
+      setTerms({ ...terms, [issue.name]: value });
+      speakScore();
       render();
     }),
   );
-  /** @type {Draft} */
-  let terms = Object.fromEntries(scenario.issues.map((issue, index) => [issue.name, fields[index].initial]));
+  /**
+   * Empty at first. A ready-made value would anchor the player, and two proposals that shared it would look agreed.
+   * @type {Draft}
+   */
+  let terms = Object.fromEntries(scenario.issues.map((issue) => [issue.name, null]));
 
   const suggested = suggestion(game, {
     current: () => terms,
@@ -78,7 +78,9 @@ export function builder(game, outbox) {
     }
     if (outbox.has("propose")) return "Sending your proposal…";
     const invalid = scenario.issues.find((_, index) => !fields[index].isValid());
-    if (invalid) return `${terms[invalid.name] === null ? "Type a" : "Choose an allowed"} value for ${invalid.name}.`;
+    if (invalid) return `Choose an allowed value for ${invalid.name}.`;
+    const [first, ...others] = scenario.issues.filter(({ name }) => terms[name] === null);
+    if (first) return `Choose a value for ${first.name}${others.length ? ` and ${count(others.length, "other issue")}` : ""}.`;
     const open = game.openProposal(game.role);
     if (open && scenario.issues.every(({ name }) => sameValue(open.terms[name], terms[name]))) {
       return "These terms are waiting for an answer.";

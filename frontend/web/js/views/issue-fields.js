@@ -15,16 +15,17 @@ import { pointsTable } from "./points-table.js";
 
 const LONGEST_UNIT_BESIDE_SLIDER = 16;
 const CORRECTION = { id: "correction-value", required: "" };
+const SLIDER_KEYS = /^(Arrow|Page|Home$|End$)/;
+const NOT_CHOSEN = "Not chosen";
 const MARKS = { "asked-for": "They want", "ruled-out": "Ruled out", "": "" };
 
 /**
  * @typedef {object} Field
  * @property {HTMLElement} node
- * @property {Value | null} initial a value that doesn't lean on the player's preferences, or none
  * @property {(terms: Draft) => void} load sets the inputs
  * @property {(terms: Draft) => void} render sets the points
  * @property {(said: Disclosure[], terms: Draft) => void} mark shows what the partner has revealed on the issue
- * @property {() => boolean} isValid
+ * @property {() => boolean} isValid whether what is typed, if anything, is allowed
  * @property {boolean} marksValues whether `mark` shows wishes and refusals, or they need words below the field
  * @property {(why: string) => void} [showRefusal] for a value that only the server can check
  *
@@ -112,7 +113,7 @@ function limitNote(issue, id, scoring) {
 }
 
 /**
- * A slider and a box that hold the same number.
+ * A slider and a box that hold the same number. Until one is chosen, the slider has no thumb.
  * @param {NumberIssue} issue
  * @param {string} id
  * @param {(value: number | null) => void} onChange
@@ -131,23 +132,39 @@ function sliderAndBox(issue, id, onChange) {
   const digits = Math.max(...ends.map((end) => end.toFixed(scale.decimals).length));
   box.input.style.setProperty("--digits", String(digits));
 
-  slider.addEventListener("input", () => {
-    const value = scale.valueAt(slider.valueAsNumber);
-    box.set(value);
-    onChange(value);
-  });
-  box.input.addEventListener("input", () => {
-    const value = box.check();
-    if (value !== null) slider.value = String(scale.indexOf(value));
-    onChange(value);
-  });
+  const isEmpty = () => slider.classList.contains("empty");
 
-  /** @param {number} value */
+  /** @param {number | null} value */
+  function place(value) {
+    slider.classList.toggle("empty", value === null);
+    slider.value = String(value === null ? Math.floor(scale.lastIndex / 2) : scale.indexOf(value));
+  }
+
+  /** @param {number | null} value */
   function set(value) {
     box.set(value);
-    slider.value = String(scale.indexOf(value));
+    place(value);
   }
-  return { slider, box, problem, ends, set, middle: scale.valueAt(Math.floor(scale.lastIndex / 2)) };
+
+  /** @param {number} index */
+  function choose(index) {
+    set(scale.valueAt(index));
+    onChange(scale.valueAt(index));
+  }
+
+  slider.addEventListener("input", () => choose(slider.valueAsNumber));
+  // A press that moves nothing fires no input: one on the hidden thumb, a key at that end, or any tap on an iPhone.
+  slider.addEventListener("click", ({ offsetX, detail }) => {
+    const share = Math.min(1, Math.max(0, offsetX / slider.clientWidth));
+    if (isEmpty() && detail) choose(Math.round(share * scale.lastIndex));
+  });
+  slider.addEventListener("keyup", ({ key }) => isEmpty() && SLIDER_KEYS.test(key) && choose(slider.valueAsNumber));
+  box.input.addEventListener("input", () => {
+    const value = box.check();
+    place(value);
+    onChange(value);
+  });
+  return { slider, box, problem, ends, set };
 }
 
 /**
@@ -181,7 +198,7 @@ function boxWithUnit({ unit }, id, input) {
  * @returns {Field}
  */
 function numberField(issue, id, { scoring, role }, onChange) {
-  const { slider, box, problem, ends, set, middle } = sliderAndBox(issue, id, onChange);
+  const { slider, box, problem, ends, set } = sliderAndBox(issue, id, onChange);
   const endLabels = ends.map((end) => {
     const points = scoring.inWords(scoring.points(issue, { [issue.name]: end }));
     return element("span", {}, element("b", {}, formatBriefly(issue, end, role)), ` (${points}) `);
@@ -196,8 +213,7 @@ function numberField(issue, id, { scoring, role }, onChange) {
   );
   return {
     node: element("div", {}, row, bent?.list ?? "", problem),
-    initial: middle,
-    isValid: () => box.check() !== null,
+    isValid: () => !box.isWrong(),
     marksValues: false,
     mark(said) {
       const range = said.find((disclosure) => disclosure.kind === "range");
@@ -207,12 +223,21 @@ function numberField(issue, id, { scoring, role }, onChange) {
         slider.style.setProperty(`--${end}`, String(Math.min(2, Math.max(-1, share))));
       }
     },
-    load: (terms) => set(Number(terms[issue.name])),
+    load: (terms) => set(numberIn(terms, issue)),
     render(terms) {
       const points = scoring.inWords(scoring.points(issue, terms));
-      slider.setAttribute("aria-valuetext", `${formatNumber(issue, Number(terms[issue.name]))}, ${points}`);
+      const value = numberIn(terms, issue);
+      slider.setAttribute("aria-valuetext", value === null ? NOT_CHOSEN : `${formatNumber(issue, value)}, ${points}`);
     },
   };
+}
+
+/**
+ * @param {Draft} terms
+ * @param {Issue} issue
+ */
+function numberIn(terms, { name }) {
+  return terms[name] === null ? null : Number(terms[name]);
 }
 
 /**
@@ -241,11 +266,10 @@ function hiddenRangeField(issue, id, game, onChange) {
   let value = null;
   return {
     node: element("div", { class: "hidden-range" }, boxWithUnit(issue, id, box.input), problem, refusal),
-    initial: null,
-    isValid: () => box.check() !== null && !refusal.textContent,
+    isValid: () => !box.isWrong() && !refusal.textContent,
     marksValues: false,
     mark() {},
-    load: (terms) => box.set(terms[issue.name] === null ? null : Number(terms[issue.name])),
+    load: (terms) => box.set(numberIn(terms, issue)),
     render(terms) {
       if (terms[issue.name] !== value) showText(refusal, "");
       value = terms[issue.name];
@@ -285,7 +309,7 @@ function shares(issue, own, { role, partnerRole }) {
 function splitField(issue, id, game, onChange) {
   const { scoring, role } = game;
   const units = { name: issue.name, min: 0, max: issue.split, step: 1, unit: "" };
-  const { slider, box, problem, set, middle } = sliderAndBox(units, id, (own) =>
+  const { slider, box, problem, set } = sliderAndBox(units, id, (own) =>
     onChange(own === null ? null : shares(issue, own, game)),
   );
   // The Tab key passes these by, because the arrow keys do the same.
@@ -306,19 +330,19 @@ function splitField(issue, id, game, onChange) {
   const [none, all] = [0, issue.split].map((own) => scoring.points(issue, { [issue.name]: shares(issue, own, game) }));
   const each = element("p", { class: "hint" }, `${rate((all - none) / issue.split, scoring)} for each that you get`);
   /** @param {Draft} terms */
-  const sharesIn = (terms) => /** @type {Shares} */ (terms[issue.name]);
+  const sharesIn = (terms) => /** @type {Shares | null} */ (terms[issue.name]);
   return {
     node: element("div", { class: "split" }, sides, element("div", { class: "number-slider" }, slider), each, problem),
-    initial: shares(issue, middle, game),
-    isValid: () => box.check() !== null,
+    isValid: () => !box.isWrong(),
     marksValues: false,
     mark() {},
-    load: (terms) => set(sharesIn(terms)[role]),
+    load: (terms) => set(sharesIn(terms)?.[role] ?? null),
     render(terms) {
-      const own = sharesIn(terms)[role];
-      setText(theirs, String(issue.split - own));
-      slider.style.setProperty("--share", String(own / issue.split));
-      const words = `${formatValue(issue, sharesIn(terms), role)}, ${scoring.inWords(scoring.points(issue, terms))}`;
+      const chosen = sharesIn(terms);
+      setText(theirs, chosen ? String(issue.split - chosen[role]) : "\u2013");
+      if (chosen) slider.style.setProperty("--share", String(chosen[role] / issue.split));
+      const points = scoring.inWords(scoring.points(issue, terms));
+      const words = chosen ? `${formatValue(issue, chosen, role)}, ${points}` : NOT_CHOSEN;
       for (const input of [slider, box.input]) input.setAttribute("aria-valuetext", words);
     },
   };
@@ -377,7 +401,6 @@ function optionField(issue, id, { scoring }, onChange) {
   const table = pointsTable(issue, scoring);
   return {
     node: table ? element("div", {}, group, table.node) : group,
-    initial: issue.options[0].name,
     isValid: () => true,
     marksValues: true,
     mark(said) {
@@ -392,11 +415,24 @@ function optionField(issue, id, { scoring }, onChange) {
     },
     render(terms) {
       for (const { name, points } of choices) {
-        setText(points, scoring.figure(scoring.points(issue, { ...terms, [issue.name]: name })));
+        setText(points, optionPoints(issue, { ...terms, [issue.name]: name }, scoring));
       }
       table?.render(terms);
     },
   };
+}
+
+/**
+ * The points of the option in these terms: the least and the most, while the issue that it depends on has no value.
+ * @param {OptionIssue} issue
+ * @param {Draft} terms
+ * @param {Scoring} scoring
+ */
+function optionPoints(issue, terms, scoring) {
+  const parent = scoring.scenario.issues.find(({ name }) => name === issue.depends_on);
+  if (!(parent && "options" in parent && terms[parent.name] === null)) return scoring.figure(scoring.points(issue, terms));
+  const points = parent.options.map(({ name }) => scoring.points(issue, { ...terms, [parent.name]: name }));
+  return [...new Set([Math.min(...points), Math.max(...points)].map((end) => scoring.figure(end)))].join(" to ");
 }
 
 /**

@@ -48,8 +48,8 @@ export function numberBox(issue, attributes, problem, limit = 0) {
     const read = readTyped();
     const value = "number" in read && allows(read.number) ? read.number : null;
     const empty = !input.value.trim();
-    // Where the range is hidden, the box starts empty, and that is no mistake.
-    const wrong = value === null && (hasRange || !empty);
+    // The builder's boxes start empty, and that is no mistake.
+    const wrong = value === null && (input.required || !empty);
     showText(problem, !wrong ? "" : "problem" in read && !empty ? read.problem : allowed);
     input.setAttribute("aria-invalid", String(wrong));
     input.ariaValueNow = value === null ? null : String(value);
@@ -62,9 +62,9 @@ export function numberBox(issue, attributes, problem, limit = 0) {
     check();
   }
 
-  /** @param {number} steps up or down from what is typed */
+  /** @param {number} steps up or down from what is typed, or from 0 in an empty box with a range */
   function move(steps) {
-    const read = readTyped();
+    const read = hasRange && !input.value.trim() ? { number: 0 } : readTyped();
     if (!("number" in read)) return;
     set(scale.valueAt(Math.min(scale.lastIndex, Math.max(scale.firstIndex, scale.indexOf(read.number) + steps))));
     input.dispatchEvent(new Event("input"));
@@ -81,7 +81,8 @@ export function numberBox(issue, attributes, problem, limit = 0) {
     key.preventDefault();
     move(step);
   });
-  return { input, check, set, move };
+  const isWrong = () => check() === null && input.value.trim() !== "";
+  return { input, check, isWrong, set, move };
 }
 
 /** Each has the whole part and the decimals. They write 1,234.5, 1,23,456.5, 1.234,5, 1 234,5 and 1'234.5. */

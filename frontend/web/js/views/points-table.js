@@ -45,7 +45,7 @@ export function pointsTable(issue, scoring) {
       const row = parent.options.findIndex(({ name }) => name === terms[parent.name]);
       const column = issue.options.findIndex(({ name }) => name === terms[issue.name]);
       table.querySelector("[aria-current]")?.removeAttribute("aria-current");
-      cells[row][column].setAttribute("aria-current", "true");
+      cells[row]?.[column]?.setAttribute("aria-current", "true");
     },
   };
 }

@@ -8,7 +8,6 @@
 import { announce } from "../attention.js";
 import { byId, element } from "../dom.js";
 import { phrases, revealedBy } from "../reading.js";
-import { sayWhatIsNotRead } from "./board.js";
 
 /**
  * @param {Game} game
@@ -19,7 +18,6 @@ export function revealed(game, _outbox, { showTurns }) {
   const rows = game.scenario.issues.map((issue) => revealedRow(game, issue, showTurns));
   byId("revealed-rows").append(...rows.map((row) => row.node));
   byId("revealed").hidden = false;
-  sayWhatIsNotRead(game, byId("revealed"));
   let announcedSeq = game.reading?.seq ?? 0;
 
   return {

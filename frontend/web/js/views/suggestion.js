@@ -5,7 +5,6 @@
 
 import { announce } from "../attention.js";
 import { byId, onPress, setText } from "../dom.js";
-import { isRead } from "../reading.js";
 
 /**
  * @param {Game} game
@@ -20,10 +19,7 @@ export function suggestion(game, draft) {
   let shown = null;
 
   function whyNot() {
-    if (game.reading?.has_board === false) return "Suggestions are unavailable in this game.";
-    if (!game.scenario.issues.some(isRead) && !game.proposalsBy(game.partnerRole).length) {
-      return "The model doesn’t read splits in the chat, so a suggestion needs a proposal from your partner first.";
-    }
+    if (game.reading?.has_board === false) return `Suggestions are unavailable. ${game.reading.unread ?? ""}`.trim();
     return "There is no trade to suggest yet. Ask your partner what they want, and what matters most to them.";
   }
 
