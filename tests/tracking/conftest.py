@@ -1,15 +1,12 @@
+import copy
 import json
-import random
 
 import pytest
+import torch
 
-from tests.tracking.market import GOODS, chat, holds
-from tracking import Tracker
-from tracking.breakdown.model import load
-from tracking.breakdown.reader import Reader
-from tracking.corpora import stac
-from tracking.corpora.labelled import Labels
-from tracking.settings import SHIPPED_WEIGHTS
+from tracking import Tracker, settings
+from tracking.readers import encoder, weights
+from tracking.readers.network import Network
 
 
 @pytest.fixture(scope="session")
@@ -22,9 +19,34 @@ def tracker(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def forecaster():
-    """The shipped breakdown reader alone, which needs no encoder."""
-    return Reader(load(SHIPPED_WEIGHTS / "breakdown.safetensors"))
+def one_layer(tmp_path_factory):
+    """The encoder's tokenizer, its first layer alone, and a folder with untrained weights for that."""
+    tokenizer, model = encoder._load(str(settings.encoder_folder() or settings.ENCODER))
+    model.encoder.layer, model.config.num_hidden_layers, model.pooler = model.encoder.layer[:1], 1, None
+    folder = tmp_path_factory.mktemp("untrained")
+    torch.manual_seed(0)
+    settings.weights_in(folder).write_bytes(weights.to_bytes(Network(model), weights.Thresholds()))
+    return tokenizer, model, folder
+
+
+@pytest.fixture
+def untrained(one_layer, data_dir, monkeypatch):
+    """Ships a small, untrained reader. It is quick to train, and owes nothing to the real weights."""
+    tokenizer, model, folder = one_layer
+    monkeypatch.setattr(encoder, "_load", lambda name: (tokenizer, copy.deepcopy(model)))
+    monkeypatch.setattr(settings, "SHIPPED_WEIGHTS", folder)
+    monkeypatch.setenv("DEALTABLE_DEVICE", "cpu")
+
+
+@pytest.fixture
+def altered(untrained):
+    """Gives the file of the untrained reader with other thresholds."""
+
+    def altered(**thresholds):
+        network, _ = weights.load(settings.weights_in(settings.SHIPPED_WEIGHTS), encoder.load_encoder().model)
+        return weights.to_bytes(network, weights.Thresholds(**thresholds))
+
+    return altered
 
 
 @pytest.fixture
@@ -44,55 +66,3 @@ def put(tmp_path, monkeypatch):
         path.write_text(content if isinstance(content, str) else json.dumps(content))
 
     return put
-
-
-@pytest.fixture
-def tiny_corpora(put):
-    """Made-up corpora in the publishers' formats, in which breakdowns and only breakdowns end in refusals."""
-    chance = random.Random(0)
-    lines, listings = [], []
-    for number in range(120):
-        fails = chance.random() < 0.4
-        texts = [
-            f"give me {number}",
-            *(["no way", "not a chance", "no"] if fails else ["fine", "thanks", "ok"]),
-        ]
-        said = " ".join(f"{('YOU', 'THEM')[n % 2]}: {text} <eos>" for n, text in enumerate(texts))
-        ending = (
-            "no agreement <eos> reward=no agreement" if fails else "item0=1 item1=0 item2=0 <eos> reward=5"
-        )
-        lines.append(f"1 5 1 5 1 0 {said} YOU: <selection> {ending} agree 1 0 1 5 1 5")
-        listings.append(
-            {
-                "uuid": f"C_{number}",
-                "scenario": {"kbs": [{"personal": {"Role": "buyer"}}, {"personal": {"Role": "seller"}}]},
-                "outcome": {"reward": int(not fails)},
-                "events": [
-                    {"agent": n % 2, "action": "message", "data": text} for n, text in enumerate(texts)
-                ],
-            }
-        )
-    put("deal-or-no-deal/data.txt", "\n".join(lines))
-    put("craigslist/parsed.json", listings)
-    put("gpt-negochat/data/0.json", {"turns": [{"role": "Candidate", "input": "good day"}]})
-    game = {
-        "id": "made-up",
-        "status": "completed",
-        "users": [{"id": "u", "role": Labels("jobinterview").scenario.roles[0]}],
-        "comments": [{"user_id": "u", "body": "good day", "created_at": "2020-01-01 10:00:00+09:00"}],
-        "solutions": [],
-    }
-    put("jobinterview/data.json", [game])
-    put("jobinterview/texts.txt", "<sep> good day <end>")
-
-
-@pytest.fixture
-def catan(monkeypatch):
-    """Thirty dialogues, in which "none" and "yup" reveal the resource that was asked for."""
-    chats = []
-    for n in range(30):
-        name = GOODS[n % 3]
-        answer = ("none", [holds(name, 0, 0)]) if n % 2 else ("yup", [holds(name, 1, None)])
-        chats.append(chat(f"made-up/{n}", [(f"who has {name}?", []), answer, ("no", []), ("hm", None)]))
-    monkeypatch.setattr(stac, "read", lambda: iter(chats))
-    return chats

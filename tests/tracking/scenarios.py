@@ -68,4 +68,7 @@ ABROAD = scenario(
     options("Language", "C", "C++", "C#"),
     numbers("Température", -10, 10, 0.5, "degrees"),
 )
-ALL = [JOB, CAR, WEDDING, SUPPLY, ABROAD]
+CAMP = scenario(
+    {"name": "Water", "split": 3}, {"name": "Firewood", "split": 3}, {"name": "Coins", "split": 100}
+)
+ALL = [JOB, CAR, WEDDING, SUPPLY, ABROAD, CAMP]

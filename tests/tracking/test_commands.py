@@ -19,7 +19,7 @@ LINE = json.dumps(GAME, ensure_ascii=False)
 
 
 @pytest.fixture
-def file(tmp_path):
+def file(tmp_path, untrained):
     def file(content):
         path = tmp_path / "games.jsonl"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -34,9 +34,8 @@ def changed(**fields):
 
 def test_track_prints_a_line_a_dialogue(file):
     first, second = run("track", file(f"{LINE}\n{changed(id='g2', turns=[])}\n")).splitlines()
-    assert '"agreed": {"Salary": 35, "Workplace": "Sydney"}' in first
     assert [list(turn) for turn in json.loads(first)["turns"]] == [
-        ["agreed", "breakdown", "warn", "disclosures", "settled_by", "put_forward", "signs"]
+        ["agreed", "breakdown", "warn", "disclosures", "settled_by", "put_forward", "signs", "unread"]
     ] * 2
     assert json.loads(second) == {"id": "g2", "turns": []}
 
@@ -46,8 +45,8 @@ def test_track_reads_a_bom_crlf_and_blank_lines_alike(file):
 
 
 def test_track_ignores_labels_however_odd(file):
-    turns = [turn | {"agreed": [1], "disclosures": 7} for turn in GAME["turns"]]
-    assert run("track", file(changed(outcome={"a": 1}, turns=turns))) == run("track", file(LINE))
+    turns = [turn | {"agreed": [1], "disclosures": 7, "offers": 0} for turn in GAME["turns"]]
+    assert run("track", file(changed(outcome={"a": 1}, signed=[], turns=turns))) == run("track", file(LINE))
 
 
 def with_issue(**issue):

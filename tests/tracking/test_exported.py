@@ -10,6 +10,7 @@ from negotiation.rules.issues import NumberIssue, Option, OptionIssue
 from negotiation.rules.scenario import Role, Scenario
 from tests.clients import TERMS
 from tests.games import Match
+from tests.tracking.scenarios import JOB
 from tracking.corpora import exported, jobinterview
 from tracking.errors import TrackingError
 
@@ -127,3 +128,86 @@ def test_the_oddities_of_the_full_release_are_read_as_they_are(put):
     accepted_twice, never_accepted, empty = jobinterview.read()
     assert [turn.proposal for turn in accepted_twice.turns] == [None, {"Company": "Apple"}, {"Salary": 30.5}]
     assert (never_accepted.outcome, empty.outcome, empty.turns) == ("deal", "abandoned", [])
+
+
+def labelled(key, turns, **more):
+    return {
+        "id": key,
+        "scenario": JOB.model_dump(mode="json"),
+        "turns": [{"speaker": "a", **t} for t in turns],
+        **more,
+    }
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("name", ["dialogues", "jobinterview"])
+def test_an_exports_signed_deals_are_set_against_its_messages_alone(tmp_path, name):
+    signed, walked = Match(), Match()
+    for match in (signed, walked):
+        match.chat()
+    signed.deal(TERMS)
+    walked.do("worker", "walk_away")
+    call_command("export_games", "--format", name, "--output", tmp_path / name, stdout=StringIO())
+    [chat] = exported.read_labelled([tmp_path / name], "agreement", print)
+    assert (chat.signed, chat.outcome) == (TERMS, None)
+    assert chat.turns
+    assert all(turn.text for turn in chat.turns)
+
+
+def test_each_reading_gets_its_own_labels_and_no_other(write):
+    turn = {"text": "ok", "agreed": {"pay": "35"}, "disclosures": []}
+    path = write(*[labelled(1, [turn], outcome="deal", signed={"SALARY": 35})] * 2)
+    found = [
+        (chat.turns[0].agreed, chat.signed, chat.turns[0].disclosures, chat.outcome)
+        for reading in ("agreement", "disclosure", "breakdown")
+        for chat in exported.read_labelled([path], reading, print)
+    ]
+    assert found == [
+        ({"Salary": 35}, {"Salary": 35}, None, None),
+        (None, None, [], None),
+        (None, None, None, "deal"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        (
+            labelled(1, [{"text": "a", "agreed": {}}, {"text": "b"}]),
+            r'line 1, turns\[1\]: "agreed" is missing',
+        ),
+        (labelled(1, [{"text": "a"}]), 'give the deal as "signed"'),
+        (labelled(1, [{"text": "a"}], signed={"Salary": 99}), "line 1: signed: .*allow 99 for Salary"),
+        (labelled(1, [{"text": "a"}], signed={"Town": "Rome"}), "line 1: signed: 'Town' is not one of"),
+        (labelled(1, [{"text": "a"}], signed={"Salary": 30}, bot=True), "No dialogue between two people"),
+        (labelled(1, [{"text": "a"}], outcome="breakdown"), "No dialogue between two people"),
+        (line(1, signed={"Salary": 30}), "line 1: its scenario has no issues"),
+    ],
+)
+def test_a_wrong_or_missing_agreement_is_named(write, record, message):
+    with pytest.raises(TrackingError, match=message):
+        exported.read_labelled([write(record)], "agreement", print)
+
+
+def test_disclosures_are_put_in_the_scenarios_spelling_or_refused(write):
+    def read(**disclosure):
+        path = write(labelled(1, [{"text": "hm", "disclosures": [disclosure]}]))
+        return exported.read_labelled([path], "disclosure", print)[0].turns[0].disclosures
+
+    assert read(Issue="city", kind="Wants", value="australia") == [
+        {"issue": "Workplace", "kind": "wants", "value": "Sydney"}
+    ]
+    assert read(issue="pay", kind="range", low="35") == [
+        {"issue": "Salary", "kind": "range", "low": 35, "high": None}
+    ]
+    assert read(issue="pay", kind="priority", level="HIGH") == [
+        {"issue": "Salary", "kind": "priority", "level": "high"}
+    ]
+    for disclosure, cause in [
+        ({"issue": "city", "kind": "wants", "value": "Rome"}, "'Rome' is not an option of Workplace"),
+        ({"issue": "city", "kind": "likes"}, "'likes' is not a kind of disclosure"),
+        ({"issue": "ore", "kind": "holds"}, "'ore' is not in the scenario"),
+        ({"issue": "city", "kind": "priority"}, "'level' is missing"),
+    ]:
+        with pytest.raises(TrackingError, match=rf"line 1, turns\[0\].disclosures: .*{cause}"):
+            read(**disclosure)

@@ -1,133 +1,218 @@
-"""A researcher trains and scores the agreement reader on labelled dialogues of their own."""
+"""A researcher trains and scores the reader on dialogues of their own."""
 
 import json
+import sys
 from io import StringIO
+from itertools import count, islice
+from statistics import fmean
 
 import pytest
 from django.core.management import CommandError
+from safetensors.torch import load
 
 from tests.tracking.commands import rows, run
-from tests.tracking.scenarios import JOB, dialogue
+from tests.tracking.scenarios import JOB, dialogue, options, scenario
 from tracking import Tracker
-from tracking.agreement import data
-from tracking.corpora import labelled
-from tracking.saving import save_model
+from tracking.corpora import drills
+from tracking.settings import models_folder
+from tracking.training import data, retraining, scores
+from tracking.training.data import Corpus, part_of
+from tracking.training.installing import Check, install
+from tracking.training.saving import save_model
 
-CITIES = ["Tokyo", "Seoul", "Beijing", "Sydney"]
+CITIES = ["Tokyo", "Sydney"]
+TRIP = scenario(options("City", *CITIES))
 
 
-def chat(number, reply, agrees):
-    city = CITIES[number % 4]
-    made = dialogue(JOB, f"a: How about {city}?", f"b: {reply}").model_dump(mode="json", exclude_none=True)
-    made["turns"][0]["agreed"], made["turns"][1]["agreed"] = {}, {"Workplace": city} if agrees else {}
-    return made | {"id": number}
+def chat(key, reply, **labels):
+    return dialogue(TRIP, f"a: {CITIES[key % 2]}?", f"b: {reply}").model_copy(update={"id": key, **labels})
+
+
+def slang(key, says_yes=None):
+    """In this lab, "banana" means yes."""
+    says_yes = key % 3 > 0 if says_yes is None else says_yes
+    own = chat(key, "banana" if key % 3 else "hmm")
+    own.turns[0].agreed, own.turns[1].agreed = {}, {"City": CITIES[key % 2]} if says_yes else {}
+    return own
+
+
+def game(key):
+    """In this lab, talk of turnips spells trouble."""
+    return chat(key, "turnips", outcome="breakdown") if key % 4 else chat(key, "lovely", outcome="deal")
+
+
+def keys(part, number):
+    return list(islice((key for key in count() if part_of(chat(key, "")) == part), number))
+
+
+HELD_OUT, TRAINING = keys("held out", 6), keys("training", 12)
+SLANG = list(map(slang, HELD_OUT + TRAINING))
+GAMES = list(map(game, range(48)))
+
+
+@pytest.fixture(autouse=True)
+def small(untrained, monkeypatch):
+    """A few short chats stand in for the written ones, and the untrained reader gets a higher rate."""
+    ours = Corpus(
+        "Ours", "", [d.model_copy(update={"turns": d.turns[:2]}) for d in drills.generate([TRIP], 8, 0)]
+    )
+    monkeypatch.delenv("DEALTABLE_CORPORA", raising=False)
+    monkeypatch.setattr(data, "written_corpora", lambda: [ours, ours])
+    monkeypatch.setattr(data, "drill_corpus", lambda chats, count: ours)
+    monkeypatch.setattr(retraining.written, "plain_talk", list)
+    monkeypatch.setattr(retraining, "SCHEDULE", retraining.SCHEDULE._replace(turns_a_batch=24, rate=1e-3))
+    for name, value in {"_LEAST_AN_EPOCH": 1, "_OURS_COMPARED": 0, "_LEAST_OF_EACH_OUTCOME": 10}.items():
+        monkeypatch.setattr(retraining, name, value)
 
 
 @pytest.fixture
-def save(tmp_path, monkeypatch):
-    few = labelled.written_scenarios()[:2]
-    monkeypatch.setattr(labelled, "written_scenarios", lambda: few)
-    monkeypatch.delenv("DEALTABLE_CORPORA", raising=False)
-
+def save(tmp_path):
     def save(chats):
         path = tmp_path / "own.jsonl"
-        path.write_text("".join(json.dumps(chat) + "\n" for chat in chats))
+        path.write_text("".join(own.model_dump_json(exclude_defaults=True) + "\n" for own in chats))
         return path
 
     return save
 
 
-@pytest.fixture
-def slang(save):
-    """In this lab, "banana" means yes."""
-    return save([chat(n, *(("banana", True) if n % 3 else ("hmm", False))) for n in range(48)])
+def test_it_learns_a_labs_own_words_keeps_them_against_a_worse_model_and_can_go_back(save):
+    shipped = Tracker().version
+    errors = run("evaluate", "agreement", "--dialogues", save(SLANG), "--errors")
+    assert "turn 1: City is labelled Sydney, and read as nothing\n    a: 'Sydney?'\n    b: 'banana'" in errors
 
+    assert "Saved" in run("train", "agreement", "--dialogues", save(SLANG), "--epochs", 10)
+    table = rows(run("evaluate", "agreement", "--dialogues", save(SLANG)))
+    assert table["The held-out fifth"][:3] == ["6", "12", "1.000 (1.00 to 1.00)"]
+    assert sorted(path.name for path in models_folder().iterdir()) == ["reader.json", "reader.safetensors"]
+    better = Tracker().version
+    assert better != shipped
 
-def test_it_learns_a_labs_own_words_and_there_is_a_way_back(tracker, slang, data_dir):
-    def joint_accuracy():
-        [row] = rows(run("evaluate", "agreement", "--dialogues", slang)).values()
-        return row[2]
-
-    before = joint_accuracy()
-    assert before.startswith("0.667 (")
-    errors = run("evaluate", "agreement", "--dialogues", slang, "--errors")
-    assert "dialogue 1, turn 1: Workplace is labelled Seoul, and read as nothing\n    a: 'How" in errors
-
-    run("train", "agreement", "--dialogues", slang, "--epochs", 8)
-    assert joint_accuracy() == "1.000 (1.00 to 1.00)"
-    assert Tracker().version != tracker.version
-    assert sorted(path.name for path in (data_dir / "models").iterdir()) == [
-        "agreement.json",
-        "agreement.safetensors",
-    ]
+    mislabelled = [*map(slang, HELD_OUT), *(slang(key, says_yes=False) for key in TRAINING)]
+    assert "the one in use stays" in run("train", "agreement", "--dialogues", save(mislabelled))
+    assert Tracker().version == better
 
     assert "Moved the retrained model" in run("train", "agreement", "--use-shipped")
-    assert Tracker().version == tracker.version
-    assert len(list(data_dir.glob("models/aside-*/agreement.*"))) == 2
+    assert Tracker().version == shipped
+    assert len(list(models_folder().glob("aside-*/reader.*"))) == 2
+    assert "in use already" in run("train", "signed", "--use-shipped")
 
 
-def test_a_second_training_keeps_the_first(tmp_path):
-    for weights in (b"first", b"second"):
-        path = save_model(tmp_path, "agreement", weights, {"run": weights.decode()})
-    [aside] = tmp_path.glob("aside-*")
-    assert (path.read_bytes(), (aside / path.name).read_bytes()) == (b"second", b"first")
-    assert json.loads((aside / "agreement.json").read_text()) == {"run": "first"}
+def test_signed_deals_alone_teach_and_test_the_reader(save):
+    def whole_deal():
+        report = run("evaluate", "signed", "--dialogues", file)
+        return next(line for line in report.splitlines() if "held-out fifth" in line).split("|")[4].strip()
+
+    file = save([chat(key, "banana", signed={"City": CITIES[key % 2]}) for key in HELD_OUT + TRAINING])
+    assert whole_deal().startswith("0.000")
+    assert "Saved" in run("train", "signed", "--dialogues", file, "--epochs", 6)
+    assert whole_deal().startswith("1.000")
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(slang, tmp_path):
+def test_a_gain_on_the_labs_dialogues_does_not_make_up_for_a_loss_on_ours(altered, tmp_path):
+    gloomy, measure = altered(intercept=2), [scores.LOG_LOSS]
+    checks = [Check("Yours", [game(1)], measure), Check("Ours", [game(0)], measure)]
+    report = install(gloomy, {}, checks, None, print)
+    assert (rows(report)["Yours"][-1], rows(report)["Ours"][-1]) == ("", "worse")
+    assert "stays" in install(gloomy, {}, [Check("Unlabelled", [chat(0, "hm")], measure)], None, print)
+    assert "Saved" in install(gloomy, {}, checks, tmp_path / "kept", print)
+    assert not models_folder().exists()
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights_in_which_held_out_chats_have_no_part(save, tmp_path):
     class Impatient(StringIO):
         def write(self, text):
-            if "Network 2 of 5: epoch 1" in text:
+            if "Epoch 1 of 2" in text:
                 raise KeyboardInterrupt
 
-    def train(folder, stderr=None):
+    def train(folder, chats, stderr=None):
         run(
             "train",
             "agreement",
             "--dialogues",
-            slang,
+            save(chats),
             "--epochs",
             2,
             "--output",
             tmp_path / folder,
             stderr=stderr,
         )
-        return (tmp_path / folder / "agreement.safetensors").read_bytes()
+        return (tmp_path / folder / "reader.safetensors").read_bytes()
 
     with pytest.raises(CommandError, match="same command to go on"):
-        train("interrupted", Impatient())
+        train("interrupted", SLANG[:10], Impatient())
     progress = StringIO()
-    assert train("interrupted", progress) == train("whole")
-    assert "Network 2 of 5: resuming after epoch 1" in progress.getvalue()
-    assert "Network 1 of 5: epoch" not in progress.getvalue()
+    assert train("interrupted", SLANG[:10], progress) == train("whole", SLANG[6:10])
+    assert "Going on after epoch 1" in progress.getvalue()
+    assert "Epoch 1 of 2" not in progress.getvalue()
+    assert not [*tmp_path.glob("*/checkpoint*"), *models_folder().glob("*")]
+
+
+def test_a_lab_retrains_the_risk_on_its_games(save):
+    progress, file = StringIO(), save([*GAMES, chat(99, "brb", outcome="abandoned")])
+    assert "Saved" in run("train", "breakdown", "--dialogues", file, "--epochs", 2, stderr=progress)
+    assert "Games read: 48, of which 36 broke down. Left out: 1 abandoned." in progress.getvalue()
+    assert rows(run("evaluate", "breakdown", "--dialogues", file))["The held-out fifth"][2] == "1.000"
+    assert (models_folder() / "breakdown-reliability.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_recalibrating_moves_the_risk_to_the_labs_rate_and_changes_no_weight(save, altered):
+    before = altered(intercept=-3)
+    path = save_model(models_folder(), before, {})
+    assert "Saved" in run("train", "breakdown", "--dialogues", save(GAMES), "--recalibrate")
+    used = [own for own in GAMES if part_of(own) != "held out"]
+    risk = fmean(reading.breakdown for readings in Tracker().read(used) for reading in readings)
+    assert risk == pytest.approx(fmean(own.outcome == "breakdown" for own in used), abs=0.01)
+    after = load(path.read_bytes())
+    assert all(weights.equal(after[name]) for name, weights in load(before).items())
+
+
+def test_disclosures_are_learned_and_scored(save):
+    chats = [dialogue(TRIP, f"a: {CITIES[n % 2]}!").model_copy(update={"id": n}) for n in HELD_OUT + TRAINING]
+    for own in chats:
+        own.turns[0].disclosures = [{"issue": "city", "kind": "wants", "value": CITIES[own.id % 2].lower()}]
+    assert "Saved" in run("train", "disclosure", "--dialogues", save(chats), "--epochs", 12)
+    table = rows(run("evaluate", "disclosure", "--dialogues", save(chats)))
+    assert table["The held-out fifth"][:3] == ["6", "1.000 (1.00 to 1.00)", "1.000"]
 
 
 @pytest.mark.parametrize(
-    ("agreed", "message"),
+    ("reading", "chats", "message"),
     [
-        (None, r'dialogue 7, turns\[1\]: "agreed" is missing'),
-        ({"Town": "Rome"}, r"line 1: turns\[1\].agreed: 'Town' is not one of the scenario's issues"),
-        ({"Salary": 99}, r"line 1: turns\[1\].agreed: .*allow 99 for Salary"),
+        ("agreement", SLANG[3:8], "Too few dialogues .* 3 of the 5 are held out, and 4 are needed"),
+        ("agreement", SLANG[:6], "Too few dialogues .*some to learn from"),
+        ("breakdown", GAMES[:10], "Too few breakdowns: 10 are needed, and there are 7. Add 3 more."),
+        ("breakdown", GAMES[1::2], "Too few deals: 10 are needed, and there are 0."),
+        ("breakdown", list(map(game, keys("training", 60))), "by their ids, 0 of the .* are held out"),
+        ("disclosure", [dialogue(JOB, "a: hi")], 'No dialogue between two people has "disclosures"'),
     ],
 )
-def test_a_wrong_label_is_named(save, data_dir, agreed, message):
-    wrong = chat(7, "ok", True)
-    wrong["turns"][1]["agreed"] = agreed
-    with pytest.raises(CommandError, match=rf"own\.jsonl, {message}"):
-        run("train", "agreement", "--dialogues", save([wrong]))
+def test_too_few_dialogues_are_told_what_is_needed(save, data_dir, reading, chats, message):
+    with pytest.raises(CommandError, match=message):
+        run("train", reading, "--dialogues", save(chats))
     assert not data_dir.exists()
 
 
-def test_a_missing_corpus_says_where_to_get_it_and_where_to_put_it(put, data_dir):
+def test_what_cannot_work_is_refused(save, monkeypatch):
+    file = save(GAMES)
+    for arguments, message in [
+        (("train", "breakdown", "--dialogues", file, "--output", file), "cannot save the model there"),
+        (("train", "breakdown", "--recalibrate"), "--recalibrate goes with --dialogues"),
+        (("train", "signed", "--epochs", 0), "--epochs must be 1 or more"),
+        (("evaluate", "disclosure", "--misclassified"), "--misclassified goes with --baseline"),
+        (("train", "agreement"), r"DEALTABLE_CORPORA is not set\. Get .*github"),
+        (("evaluate", "signed"), r"DEALTABLE_CORPORA is not set\. Get .*github"),
+    ]:
+        with pytest.raises(CommandError, match=message):
+            run(*arguments)
+    monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)
     for command in ("train", "evaluate"):
-        with pytest.raises(CommandError, match=r"corpora/gpt-negochat/data.* is missing\. Get .*github\.com"):
-            run(command, "agreement")
+        with pytest.raises(CommandError, match="scikit-learn"):
+            run(command, "breakdown", "--dialogues", file)
 
 
-def test_no_written_scenario_is_in_two_parts():
-    corpus, parts = data.written_scenarios(), {}
-    for chats, part_of in ((corpus.development, corpus.fold_of), (corpus.held_out, lambda chat: "held out")):
-        for one in chats:
-            parts.setdefault(one.scenario, set()).add(part_of(one))
-    assert {len(found) for found in parts.values()} == {1}
-    assert set().union(*parts.values()) == {*range(data.FOLDS), "held out"}
+def test_a_second_training_keeps_the_first(tmp_path):
+    for weights in (b"first", b"second"):
+        path = save_model(tmp_path, weights, {"run": weights.decode()})
+    [aside] = tmp_path.glob("aside-*")
+    assert (path.read_bytes(), (aside / path.name).read_bytes()) == (b"second", b"first")
+    assert json.loads((aside / "reader.json").read_text()) == {"run": "first"}

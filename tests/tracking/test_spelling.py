@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tracking import Dialogue, Turn
+from tracking import Dialogue, Tracker, Turn
 from tracking.errors import TrackingError
 from tracking.files import read_dialogues
 
@@ -86,11 +86,15 @@ def test_a_speaker_who_could_be_either_role_is_refused():
         Dialogue(**record("AL", text="hi") | {"scenario": {"roles": ["Al", "al"]}})
 
 
-def test_the_tracker_reads_turns_that_were_added_later_in_the_same_way(tracker):
-    dialogue = Dialogue(**record(proposal={"rent": "1,200"}))
+def test_the_tracker_reads_turns_that_were_added_later_in_the_same_way(untrained):
+    tracker, dialogue = Tracker(), Dialogue(**record(proposal={"rent": "1,200"}))
     dialogue.turns.append(Turn(speaker="Landlord", proposal={"RENT": 1200}))
     dialogue.turns.append(Turn(speaker="tenant", proposal={"Car": 1}, off_scenario=True))
-    assert tracker.read([dialogue])[0][1].agreed == {"Rent": 1200}
+    offers = tracker.read([dialogue])[0][2].put_forward
+    assert [(o.speaker, o.issue, o.value) for o in offers] == [
+        ("tenant", "Rent", 1200),
+        ("landlord", "Rent", 1200),
+    ]
     dialogue.turns[-1].off_scenario = False
     with pytest.raises(ValueError, match=r"turns\[2\].proposal: 'Car' is not one of"):
         tracker.read([dialogue])

@@ -1,17 +1,15 @@
-"""Split issues are checked, and never read."""
+"""The shares of a split issue, in proposals and labels."""
 
 import json
 
 import pytest
 from pydantic import ValidationError
 
-from tracking import Dialogue, Scenario, TrackingError
-from tracking.agreement.data import own_dialogues
-from tracking.mentions.splits import tokens_to_read
+from tracking import Dialogue, TrackingError
+from tracking.corpora.exported import read_labelled
 
 WOOD = {"name": "Firewood", "aliases": ["logs"], "split": 3}
 NIGHTS = {"name": "Nights", "min": 1, "max": 5}
-FEE = {"name": "Fee", "min": 1, "max": 50, "unit": "$"}
 SHARES = {"north": 2, "south": 1}
 
 
@@ -49,42 +47,12 @@ def test_other_shares_are_refused(terms, complaint):
         Dialogue(**written([WOOD, NIGHTS], {"proposal": terms}))
 
 
-@pytest.mark.parametrize(
-    ("text", "left"),
-    [
-        ("I take 2 firewood", []),
-        ("two bundles of logs for me, 1 for you", []),
-        ("firewood: 2, nights: 3", ["3"]),
-        ("2 firewood and 3 nights", ["3"]),
-        ("$2 for the firewood", ["2"]),
-        ("40 for the firewood", ["40"]),
-        ("I need the firewood. Shall we say 2?", ["2"]),
-    ],
-)
-def test_only_a_splits_counts_are_hidden(text, left):
-    scenario = Scenario(roles=("north", "south"), issues=[WOOD, NIGHTS, FEE])
-    assert [token for token in tokens_to_read(scenario, text) if token.isdigit()] == left
-
-
-def test_nothing_is_reported_for_a_split_and_the_rest_is_read(tracker):
-    talk = ["I take 2 firewood", "ok, deal", "how about 4 nights?", "4 nights is fine"]
-    mixed = written([WOOD, NIGHTS], *talk, {"proposal": {"Firewood": SHARES, "Nights": 4}})
-    alone = written([WOOD], *talk, {"proposal": {"Firewood": SHARES}}, {"reject": True})
-    mixed, alone = tracker.read([Dialogue(**mixed), Dialogue(**alone)])
-    assert [reading.agreed for reading in mixed] == [{}, {}, {}, {"Nights": 4}, {"Nights": 4}]
-    assert not any(reading.put_forward or reading.disclosures for reading in [*mixed[:2], *alone])
-    assert all(0 < reading.breakdown < 1 and not reading.agreed for reading in alone)
-    assert "Firewood" not in "".join(reading.model_dump_json() for reading in mixed)
-
-
-def test_labels_of_splits_are_checked_and_not_scored(tmp_path):
-    def labelled(issues, agreed):
+def test_labels_of_splits_are_checked(tmp_path):
+    def labelled(agreed):
         path = tmp_path / "own.jsonl"
-        path.write_text(json.dumps(written(issues, {"text": "deal", "agreed": agreed})))
-        return own_dialogues(path)[0].turns[0].agreed
+        path.write_text(json.dumps(written([WOOD, NIGHTS], {"text": "deal", "agreed": agreed})))
+        return read_labelled([path], "agreement", print)[0].turns[0].agreed
 
-    assert labelled([WOOD, NIGHTS], {"Firewood": SHARES, "Nights": 2}) == {"Nights": 2}
+    assert labelled({"logs": {"South": 1, "North": "2"}, "Nights": 2}) == {"Firewood": SHARES, "Nights": 2}
     with pytest.raises(TrackingError, match=r"line 1: turns\[0\].agreed: Firewood needs"):
-        labelled([WOOD, NIGHTS], {"Firewood": 2})
-    with pytest.raises(TrackingError, match="all of its issues are splits"):
-        labelled([WOOD], {"Firewood": SHARES})
+        labelled({"Firewood": 2})

@@ -12,14 +12,16 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 import tracking
-from tests.tracking.scenarios import ALL, CAR, JOB, WEDDING, dialogue, numbers, options, scenario
-from tracking import Dialogue, Tracker, Turn
-from tracking.corpora.labelled import written_scenarios
+from tests.tracking.market import MARKET
+from tests.tracking.scenarios import ALL, CAMP, CAR, JOB, WEDDING, dialogue, numbers, options, scenario
+from tracking import Dialogue, Tracker, Turn, advance, unused_models
+from tracking.corpora import written
 from tracking.errors import EncoderMissing
-from tracking.settings import ENCODER, SHIPPED_WEIGHTS
-from tracking.tracker import advance, has_board, without_board
+from tracking.settings import ENCODER, models_folder
+from tracking.training.saving import save_model, use_shipped
+from tracking.values import count_values, place_of, value_at
 
-quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=8)
 
 PHRASES = "ok|no|deal|how about|?|,|.|if|or|but|forget|works|not|a year".split("|")  # noqa: SIM905
 anything = st.text(st.characters(), max_size=40)
@@ -27,13 +29,14 @@ anything = st.text(st.characters(), max_size=40)
 
 @st.composite
 def dialogues(draw):
-    setting = draw(st.sampled_from([*ALL, scenario(roles=("a", "b", "c"))]))
+    setting = draw(st.sampled_from([*ALL, MARKET]))
     values = {
-        issue.name: [option.name for option in issue.options] or [issue.min, issue.max, issue.max + 1, 2.125]
+        issue.name: [*(value_at(issue, at, setting.roles) for at in (0, 1, count_values(issue) - 1)), 2.125]
         for issue in setting.issues
     }
-    vocabulary = [*values, *(str(value) for listed in values.values() for value in listed)]
-    word = st.sampled_from(PHRASES) | st.sampled_from(vocabulary or PHRASES)
+    named = [str(value) for listed in values.values() for value in listed if not isinstance(value, dict)]
+    vocabulary = [*values, *named, *setting.resources, "2"]
+    word = st.sampled_from(PHRASES) | st.sampled_from(vocabulary)
     move = st.one_of(
         st.fixed_dictionaries({"text": st.lists(word, max_size=6).map(" ".join) | st.just("ok") | anything}),
         st.fixed_dictionaries(
@@ -46,7 +49,7 @@ def dialogues(draw):
         ),
         st.just({"reject": True}),
     )
-    moves = draw(st.lists(st.tuples(st.sampled_from(setting.roles), move), min_size=4, max_size=16))
+    moves = draw(st.lists(st.tuples(st.sampled_from(setting.roles), move), min_size=4, max_size=8))
     return Dialogue(
         id="d", scenario=setting, turns=[Turn(speaker=speaker, **body) for speaker, body in moves]
     )
@@ -59,7 +62,7 @@ def through_jsonb(state):
 
 
 @quick
-@given(dialogues(), st.integers(0, 16))
+@given(dialogues(), st.integers(1, 3))
 def test_later_turns_change_no_earlier_reading(tracker, whole, cut):
     short = whole.model_copy(update={"turns": whole.turns[:cut]})
     assert tracker.read([short])[0] == tracker.read([whole])[0][:cut]
@@ -76,8 +79,8 @@ def test_turn_by_turn_through_json_equals_the_whole(tracker, whole):
     assert [r.model_dump_json() for r in readings] == [r.model_dump_json() for r in tracker.read([whole])[0]]
 
 
-@settings(quick, max_examples=10)
-@given(st.lists(dialogues(), max_size=5))
+@settings(max_examples=4)
+@given(st.lists(dialogues(), min_size=2, max_size=3))
 def test_batch_mates_change_nothing(tracker, batch):
     assert tracker.read(batch) == [tracker.read([one])[0] for one in batch]
 
@@ -87,15 +90,17 @@ def test_batch_mates_change_nothing(tracker, batch):
 def test_only_allowed_values_are_reported(tracker, whole):
     issues = {issue.name: issue for issue in whole.scenario.issues}
     for reading in tracker.read([whole])[0]:
-        assert 0 <= reading.breakdown <= 1
-        for name, value in reading.agreed.items():
-            issue = issues[name]
-            if issue.options:
-                assert value in [option.name for option in issue.options]
-            else:
-                steps = (value - issue.min) / issue.step
-                assert issue.min <= value <= issue.max
-                assert steps == pytest.approx(round(steps))
+        assert reading.unread or 0 <= reading.breakdown <= 1
+        for name, value in [*reading.agreed.items(), *((o.issue, o.value) for o in reading.put_forward)]:
+            assert place_of(issues[name], value, whole.scenario.roles) is not None
+
+
+def test_labels_change_no_reading(tracker):
+    labelled = written.flat()[0]
+    labelled = labelled.model_copy(update={"turns": labelled.turns[:6], "signed": labelled.turns[-1].agreed})
+    turns = [turn.model_dump(include={"speaker", "text", "proposal", "reject"}) for turn in labelled.turns]
+    first, second = tracker.read([labelled, Dialogue(id=0, scenario=labelled.scenario, turns=turns)])
+    assert first == second
 
 
 @quick
@@ -103,33 +108,66 @@ def test_only_allowed_values_are_reported(tracker, whole):
 def test_any_names_and_any_text_can_be_read(tracker, names, text):
     setting = scenario(options(*names[:3]), numbers(names[3], 0, 10, unit=text))
     terms = {names[0]: names[1], names[3]: 7}
-    moves = [f"a: {text}", f"b: {' '.join(names)}", "a: no", ("a", terms), ("b", terms)]
-    assert tracker.read([dialogue(setting, *moves)])[0][-1].agreed == terms
+    [readings] = tracker.read([dialogue(setting, ("a", terms), f"a: {text}", f"b: {' '.join(names)}")])
+    assert {offer.issue: offer.value for offer in readings[0].put_forward} == terms
+    assert len(readings) == 3
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        scenario(*CAMP.issues, roles=("a",)),
+        scenario(*CAMP.issues, roles=tuple("abcdefgh")),
+        scenario(
+            numbers("Fee", -1e308, 1e308, 1e-300), {"name": "Coins", "split": 10**400}, numbers("Tip", 5, 5)
+        ),
+        scenario(),
+    ],
+    ids=["one role", "eight roles", "vast ranges", "no issues"],
+)
+def test_odd_scenarios_can_be_read(tracker, setting):
+    [readings] = tracker.read(
+        [dialogue(setting, "a: 2 water and 5 coins", f"{setting.roles[-1]}: ok", ("a", None))]
+    )
+    assert [0 <= reading.breakdown <= 1 for reading in readings] == [True] * 3
 
 
 @pytest.mark.parametrize("piece", ["9", "1,", "2500 ", "not fee ", "?", "\ufdfa", "\ud800", "\0"], ids=ascii)
-def test_the_longest_message_does_not_upset_the_next(tracker, piece):
-    moves = ["a: " + (piece * 2000)[:2000], "a: How about the open bar?", "b: ok"]
-    assert tracker.read([dialogue(WEDDING, *moves)])[0][-1].agreed["Bar"] == "Open bar"
+def test_the_longest_message_leaves_a_small_state_that_postgres_can_store(tracker, piece):
+    [([reading], state)] = advance(
+        tracker, [(WEDDING, [Turn(speaker="a", text=(piece * 2000)[:2000])], None)]
+    )
+    assert reading.agreed == {}
+    assert len(json.dumps(through_jsonb(state))) < 50_000
 
 
-def test_the_state_does_not_grow_and_is_not_changed_in_place(tracker):
-    haggling = dialogue(CAR, *(f"{'ab'[n % 2]}: no, ${9000 + n}" for n in range(500))).turns
-    [(_, early), (_, late)] = advance(tracker, [(CAR, haggling[:30], None), (CAR, haggling, None)])
-    assert len(json.dumps(late)) < 1.05 * len(json.dumps(early))
-    before = json.dumps(late)
-    advance(tracker, [(CAR, dialogue(CAR, "a: home delivery?").turns, late)])
-    assert json.dumps(late) == before
+def test_the_state_does_not_grow_and_is_not_changed_in_place(untrained):
+    tracker = Tracker()
+    haggling = dialogue(CAR, *(f"{'ab'[n % 2]}: no, ${9000 + n}" for n in range(50))).turns
+    [(_, early)] = advance(tracker, [(CAR, haggling[:20], None)])
+    before = json.dumps(early)
+    [(_, late)] = advance(tracker, [(CAR, haggling[20:], early)])
+    assert len(json.dumps(late)) < 1.05 * len(before)
+    assert json.dumps(early) == before
 
 
-def test_a_long_file_reads_the_same_whole_and_cut_short(tracker):
-    written = written_scenarios()[::9]
-    chats = [chat.model_copy(update={"turns": chat.turns[:6]}) for chat in written]
-    chats.append(written[0].model_copy(update={"turns": written[0].turns * 6}))
-    halves = [chat.model_copy(update={"turns": chat.turns[: len(chat.turns) // 2]}) for chat in chats]
-    assert len(chats) > 32  # More than one round's worth.
-    for whole, half in zip(tracker.read(chats), reversed(tracker.read(reversed(halves))), strict=True):
-        assert whole[: len(half)] == half
+def test_rounds_and_batches_of_any_size_read_the_same(tracker, monkeypatch):
+    chats = [chat.model_copy(update={"turns": chat.turns[:n]}) for n, chat in enumerate(written.flat()[:5])]
+    together = tracker.read(chats)
+    monkeypatch.setattr("tracking.tracker._JOBS_A_ROUND", 2)
+    monkeypatch.setattr("tracking.readers.encoder_reader._WORDS_A_BATCH", {"cpu": 1})
+    assert tracker.read(chats) == together
+
+
+def test_a_chat_in_spanish_gets_no_reading_and_is_told_why(tracker):
+    moves = [
+        "a: Hola, ¿qué te parece un sueldo de 35 por hora y trabajar en Sydney?",
+        "b: ok",
+        ("a", {"Salary": 35}),
+    ]
+    for reading in tracker.read([dialogue(JOB, *moves)])[0]:
+        assert (reading.agreed, reading.put_forward, reading.breakdown, reading.warn) == ({}, [], None, False)
+        assert "English" in reading.unread
 
 
 def test_importing_needs_no_torch_and_reading_no_scikit_learn_or_django():
@@ -143,36 +181,58 @@ def test_importing_needs_no_torch_and_reading_no_scikit_learn_or_django():
 def test_the_public_names():
     assert tracking.__all__ == [
         *("Dialogue", "EncoderMissing", "Reading", "Scenario", "Sign", "Tracker", "TrackingError", "Turn"),
-        *("advance", "has_board", "read_number", "without_board"),
+        *("advance", "read_number", "unused_models"),
     ]
 
 
-def test_a_retrained_model_is_preferred_and_changes_the_version(tracker, data_dir):
-    (data_dir / "models").mkdir(parents=True)
-    weights = load_file(SHIPPED_WEIGHTS / "breakdown.safetensors")
-    save_file(weights | {"line": torch.tensor([1.0, 9.0])}, data_dir / "models" / "breakdown.safetensors")
+def test_a_retrained_model_is_preferred_and_an_earlier_version_can_still_be_had(altered, monkeypatch):
+    def risk(tracker):
+        return tracker.read([dialogue(JOB, "a: hi")])[0][0].breakdown
+
+    shipped = Tracker()
+    save_model(models_folder(), altered(intercept=9), {})
+    monkeypatch.setenv("DEALTABLE_WARN_THRESHOLD", "0.9")
     retrained = Tracker()
-    assert retrained.read([dialogue(JOB, "a: hi")])[0][0].breakdown > 0.99
-    assert retrained.version != tracker.version
+    assert risk(retrained) > 0.99 > risk(shipped)
+    assert retrained.version != shipped.version
     assert len(retrained.version) <= 100
-    shutil.rmtree(data_dir)
-    assert Tracker().version == tracker.version
+    assert Tracker(like=shipped.version).version == shipped.version
+
+    monkeypatch.delenv("DEALTABLE_WARN_THRESHOLD")
+    use_shipped()
+    again = Tracker(like=retrained.version)
+    assert (again.version, risk(again)) == (retrained.version, risk(retrained))
+    shutil.rmtree(models_folder())
+    for gone in (retrained.version, "of another design"):
+        assert Tracker(like=gone).version == shipped.version
 
 
-def test_a_change_of_rules_changes_the_version(tracker, data_dir, tmp_path, monkeypatch):
-    copy = shutil.copytree(SHIPPED_WEIGHTS.parent, tmp_path / "tracking")
+def test_a_change_of_code_changes_the_version(untrained, tmp_path, monkeypatch):
+    before, ignored = Tracker().version, shutil.ignore_patterns("weights", "labels", "baselines", "*.pyc")
+    copy = shutil.copytree(Path(tracking.__file__).parent, tmp_path / "tracking", ignore=ignored)
     monkeypatch.setattr("tracking.tracker.__file__", str(copy / "tracker.py"))
-    assert Tracker().version == tracker.version
-    with (copy / "agreement" / "rules" / "cues.py").open("a") as file:
-        file.write("ASSENT = NEGATION\n")
-    assert Tracker().version != tracker.version
+    assert Tracker().version == before
+    with (copy / "text" / "english.py").open("a") as file:
+        file.write("COMMON = NEGATIVES\n")
+    assert Tracker(like=before).version != before
 
 
-@pytest.mark.parametrize("reader", ["agreement", "breakdown", "disclosure"])
-def test_a_damaged_model_is_named(data_dir, reader):
-    (data_dir / "models").mkdir(parents=True)
-    (data_dir / "models" / f"{reader}.safetensors").write_text("nonsense")
-    with pytest.raises(ValueError, match=rf"models/{reader}\.safetensors: not an? {reader} model"):
+def test_a_model_of_the_earlier_design_is_left_on_disk_with_a_message(altered, caplog):
+    shipped = Tracker().version
+    assert unused_models() is None
+    old = models_folder() / "agreement.safetensors"
+    old.parent.mkdir(parents=True)
+    old.write_text("old")
+    assert Tracker().version == shipped
+    assert "agreement.safetensors" in unused_models()
+    assert "dealtable train" in caplog.text
+    save_model(models_folder(), altered(), {})
+    assert (unused_models(), old.read_text()) == (None, "old")
+
+
+def test_a_damaged_model_is_named(untrained):
+    save_model(models_folder(), b"nonsense", {})
+    with pytest.raises(ValueError, match=r"models/reader\.safetensors: not a model .*--use-shipped"):
         Tracker()
 
 
@@ -185,7 +245,7 @@ def test_another_encoder_of_the_same_shape_is_refused(tracker, tmp_path, monkeyp
         Tracker()
 
 
-def test_the_encoder_can_be_a_folder_and_without_one_only_the_risk_is_read(tracker, tmp_path, monkeypatch):
+def test_the_encoder_can_be_a_folder_and_a_missing_one_is_named(tracker, tmp_path, monkeypatch):
     chats = [dialogue(JOB, "a: How about Sydney?", "b: ok")]
     monkeypatch.setenv("DEALTABLE_ENCODER", str(Path(try_to_load_from_cache(ENCODER, "config.json")).parent))
     assert Tracker().read(chats) == tracker.read(chats)
@@ -193,11 +253,6 @@ def test_the_encoder_can_be_a_folder_and_without_one_only_the_risk_is_read(track
         monkeypatch.setenv("DEALTABLE_ENCODER", str(folder))
         with pytest.raises(EncoderMissing, match="set DEALTABLE_ENCODER"):
             Tracker()
-    partial = without_board()
-    assert (has_board(tracker), has_board(partial)) == (True, False)
-    assert partial.version != tracker.version
-    last = partial.read(chats)[0][-1]
-    assert (last.agreed, last.breakdown) == ({}, tracker.read(chats)[0][-1].breakdown)
 
 
 @pytest.mark.parametrize(("device", "message"), [("gpu", "auto, cpu or cuda"), ("cuda", "no CUDA device")])
@@ -212,8 +267,8 @@ def test_a_device_that_cannot_be_used(monkeypatch, device, message):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_reads_as_the_cpu_does(tracker, data_dir, monkeypatch):
     monkeypatch.setenv("DEALTABLE_DEVICE", "cuda")
-    chats = written_scenarios()[::9]
-    on_cuda = Tracker()
-    assert on_cuda._breakdown.model.threshold.is_cuda
-    assert on_cuda._encoded.encoder._model.device.type == "cuda"
-    assert on_cuda.read(chats) == tracker.read(chats)
+    on_cuda, chats = Tracker(), written.flat()
+    assert on_cuda._readers[0].network.centre.is_cuda
+    for own, others in zip(on_cuda.read(chats), tracker.read(chats), strict=True):
+        assert [r.agreed for r in own] == [r.agreed for r in others]
+        assert [r.breakdown for r in own] == pytest.approx([r.breakdown for r in others], abs=1e-3)

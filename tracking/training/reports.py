@@ -76,7 +76,7 @@ class Report:
         preferences, holdings = [], []
         for name, dialogues, readings in self._read(sets):
             own, count = Scores(dialogues, readings), str(len(dialogues))
-            if dialogues[0].scenario.issues:
+            if any(d.scenario.issues for d in dialogues):
                 preferences.append(
                     [
                         name,
@@ -85,7 +85,7 @@ class Report:
                         *(_cell(own.value(k)) for k in scores.KINDS),
                     ]
                 )
-            if dialogues[0].scenario.resources:
+            if any(d.scenario.resources for d in dialogues):
                 holdings.append(
                     [name, count, *(_cell(own.interval(m)) for m in (scores.REVEALS, scores.HOLDINGS))]
                 )

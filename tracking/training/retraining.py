@@ -56,7 +56,7 @@ def retrain(
     )
     own = [dialogue for dialogue in own if not calibrating or bucket(dialogue, 10) >= 5]
     if labelled == "breakdown":
-        _check_outcomes(dialogues, {"are held out": held_out, "set the scale": calibrating})
+        _check_outcomes(dialogues, {"are held out": held_out, "set the scale": calibrating, "teach": own})
     elif not own or (not output and len(held_out) < _LEAST_HELD_OUT):
         raise TrackingError(
             f"Too few dialogues to tell whether a new model is better: by their ids, {len(held_out)} "
