@@ -39,7 +39,7 @@ class Tracker:
         ]
         """A later reader's fields replace an earlier one's."""
         if folder := settings.t5_folder():
-            from tracking.baselines.agreement.live import T5Reader
+            from tracking.baselines.agreement.model import T5Reader
 
             self._readers.append(T5Reader(folder, device))
 

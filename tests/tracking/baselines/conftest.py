@@ -50,14 +50,17 @@ def train(tiny_t5):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("DEALTABLE_DEVICE", "cpu")
             patch.setattr("tracking.baselines.agreement.model._ANSWER_TOKENS", 8)
-            return commands.train(options | {"epochs": 1, "seed": 0} | shared, report)
+            return commands.train(
+                options | {"epochs": 1, "seed": 0, "dialogues": None, "output": None} | shared, report
+            )
 
     return train
 
 
 @pytest.fixture
-def negochat(put):
+def negochat(put, monkeypatch):
     """Made-up turns under the names of the first labelled dialogues."""
+    monkeypatch.setattr("tracking.training.scores._RESAMPLES", 50)  # Each table has many intervals.
     offer = {"role": "Candidate", "input": "red walls", "output": [{"Offer": {"Salary": "90,000 USD"}}]}
     answer = {"role": "Employer", "input": "gladly", "output": [{"Accept": True}]}
     for number in range(12):

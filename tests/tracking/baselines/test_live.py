@@ -5,9 +5,9 @@ import pytest
 from tests.tracking.baselines.flat import SCENARIO, chat
 from tests.tracking.scenarios import JOB, dialogue
 from tracking import Tracker
-from tracking.baselines.agreement import fitting
-from tracking.baselines.agreement.live import T5Reader
-from tracking.dialogue import Turn
+from tracking.baselines.agreement import training
+from tracking.baselines.agreement.model import T5Reader
+from tracking.dialogue import Issue, Turn
 from tracking.errors import TrackingError
 from tracking.tracker import advance
 
@@ -16,8 +16,8 @@ from tracking.tracker import advance
 def trained(train, own_file, tmp_path_factory):
     models = tmp_path_factory.mktemp("models")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fitting, "_LEARNING_RATE", 0.01)
-        patch.setattr(fitting, "_PATIENCE", 40)
+        patch.setattr(training, "_LEARNING_RATE", 0.01)
+        patch.setattr(training, "_PATIENCE", 40)
         train("--baseline t5", dialogues=[own_file], output=models, epochs=40)
     (folder,) = models.glob("baselines/own-*/tiny-gen")
     return folder
@@ -32,14 +32,14 @@ def test_the_setting_gives_t5_its_own_scenario_and_leaves_the_others(trained, tr
     monkeypatch.setenv("DEALTABLE_T5", str(trained))
     monkeypatch.setenv("DEALTABLE_DEVICE", "cpu")
     chosen, job = Tracker(), dialogue(JOB, "a: How about Seoul?", "b: ok")
-    own, other = chosen.read([chat(0), job])
-    assert [reading.agreed for reading in own] == [turn.agreed for turn in chat(0).turns]
-    assert own != tracker.read([chat(0)])[0]
-    assert [reading.agreed for reading in other] == [{}, {"Workplace": "Seoul"}]
+    own, other = chosen.read([chat(1), job])
+    assert [reading.agreed for reading in own] == [turn.agreed for turn in chat(1).turns]
+    assert own != tracker.read([chat(1)])[0]
+    assert other == tracker.read([job])[0]
     assert chosen.version != tracker.version
 
     state, live = None, []
-    for turn in chat(0).turns:
+    for turn in chat(1).turns:
         [([reading], state)] = advance(chosen, [(SCENARIO, [turn], json.loads(json.dumps(state)))])
         live.append(reading.model_dump(exclude={"breakdown"}))
     assert live == [reading.model_dump(exclude={"breakdown"}) for reading in own]
@@ -48,7 +48,8 @@ def test_the_setting_gives_t5_its_own_scenario_and_leaves_the_others(trained, tr
 def test_a_t5_trained_on_a_researchers_dialogues_tracks_them(reader):
     chats = [chat(0), chat(1)]
     results = reader.advance([(SCENARIO, d.turns, None) for d in chats])
-    assert [states for states, _ in results] == [[turn.agreed for turn in d.turns] for d in chats]
+    read = [[turn["agreed"] for turn in result.fields] for result in results]
+    assert read == [[turn.agreed for turn in d.turns] for d in chats]
 
 
 def test_turn_by_turn_beside_other_games_reads_as_the_whole_does(reader):
@@ -70,6 +71,7 @@ def test_it_fits_the_same_issues_and_values_only(reader):
     rent, colour = SCENARIO.issues
     assert reader.fits(SCENARIO.model_copy(update={"issues": (colour, rent), "roles": ("A", "B")}))
     assert not reader.fits(SCENARIO.model_copy(update={"issues": (rent,)}))
+    assert not reader.fits(SCENARIO.model_copy(update={"issues": (Issue(name="Rent", split=3), colour)}))
     dearer = rent.model_copy(update={"max": 1300})
     assert not reader.fits(SCENARIO.model_copy(update={"issues": (dearer, colour)}))
 

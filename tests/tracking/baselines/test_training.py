@@ -8,11 +8,13 @@ import pytest
 import torch
 
 from tests.tracking.baselines.flat import SCENARIO, chat
-from tracking.baselines.agreement import commands, examples, fitting, graphs, tables
+from tracking.baselines.agreement import commands, evaluation, graphs, prompts, training
 from tracking.baselines.agreement.model import T5
 from tracking.baselines.agreement.runs import Run
-from tracking.dialogue import Turn
+from tracking.corpora import gpt_negochat
+from tracking.dialogue import Issue, Turn
 from tracking.errors import TrackingError
+from tracking.training.data import part_of
 
 
 def only_run(models):
@@ -25,7 +27,7 @@ def weights(models):
 
 
 def evaluate(baseline):
-    return commands.evaluate({"baseline": baseline}, lambda _: None)
+    return commands.evaluate({"baseline": baseline, "dialogues": None}, lambda _: None)
 
 
 def cells(table, system):
@@ -36,17 +38,17 @@ def cells(table, system):
 @pytest.fixture
 def perfect_tracker(monkeypatch):
     tracker = SimpleNamespace(version="labels", read=lambda dialogues: [d.turns for d in dialogues])
-    monkeypatch.setattr(tables, "Tracker", lambda: tracker)
+    monkeypatch.setattr(evaluation, "Tracker", lambda: tracker)
 
 
-def test_the_commands_load_without_torch():
-    code = "import sys, tracking.baselines.agreement.commands; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+def test_the_commands_load_without_torch_or_the_extra():
+    code = "import sys, tracking.commands; print({'torch', 'sklearn', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_a_run_interrupted_within_an_epoch_ends_with_the_same_weights(train, own_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_CHECKPOINT_MINUTES", 0)
-    monkeypatch.setattr(fitting, "_REPORT_STEPS", 1)
+    monkeypatch.setattr(training, "_CHECKPOINT_MINUTES", 0)
+    monkeypatch.setattr(training, "_REPORT_STEPS", 1)
     flags, shared = "--baseline t5 --objective gen+clf", {"dialogues": [own_file], "epochs": 2}
 
     def interrupt(news):
@@ -66,16 +68,16 @@ def test_a_run_cut_by_a_limit_goes_on_only_under_a_higher_one(train, own_file, t
     shared = {"dialogues": [own_file], "output": tmp_path}
     assert "1 steps" in train("--baseline t5 --minutes 1e-9", **shared)
     assert "(time limit)" in train("--baseline t5 --minutes 1e-9", **shared)
-    assert Run.load(only_run(tmp_path)).progress.steps == 1
+    assert Run.load(only_run(tmp_path) / "run.json").progress.steps == 1
     assert "4 steps" in train("--baseline t5", epochs=2, **shared)
 
 
 def test_training_stops_after_four_epochs_without_gain(train, own_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_LEARNING_RATE", 0.0)
+    monkeypatch.setattr(training, "_LEARNING_RATE", 0.0)
     train("--baseline t5", dialogues=[own_file], output=tmp_path, epochs=None)
-    progress = Run.load(only_run(tmp_path)).progress
+    progress = Run.load(only_run(tmp_path) / "run.json").progress
     assert (progress.epochs, progress.best_step, progress.stopped_by) == (5, 2, "early stopping")
-    assert not (only_run(tmp_path) / fitting.CHECKPOINT_FILE).exists()
+    assert not (only_run(tmp_path) / training.CHECKPOINT_FILE).exists()
 
 
 def test_the_best_weights_are_saved_and_not_the_last(train, own_file, tmp_path, monkeypatch):
@@ -92,7 +94,7 @@ def test_the_best_weights_are_saved_and_not_the_last(train, own_file, tmp_path, 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"][: 1 + torch.cuda.is_available()])
 def test_padding_for_cuda_graphs_keeps_the_loss_and_gradients(tiny_t5, device):
-    batch = examples.generation([chat(0), chat(1), chat(2)])
+    batch = prompts.generation([chat(0), chat(1), chat(2)])
     plain, padded = T5(tiny_t5, "cpu"), T5(tiny_t5, device)
     if device == "cuda":
         loss = padded.backward(batch)
@@ -115,7 +117,7 @@ def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, pe
     table = evaluate("t5")
     assert "folds 0, 1, 2: 12 dialogues, 48 turns" in table
     assert cells(table, "tiny, GEN, MultiWOZ, 50% of the data")[3] == "3 + 1"
-    assert "| Live tracker" not in table
+    assert "| Live tracker" not in table.partition("held out from the live tracker")[0]
     plot = data_dir / "models/baselines/gpt-negochat/sample-efficiency-fold012.png"
     assert plot.read_bytes().startswith(b"\x89PNG")
 
@@ -125,16 +127,17 @@ def test_saved_runs_are_tabulated_and_plotted(train, negochat, put, data_dir, pe
 
 
 def test_the_oracle_needs_no_training(negochat, data_dir, perfect_tracker):
-    held_out, trained_on = evaluate("oracle").split("fold 1:")
-    assert cells(held_out, "Oracle-Tracker")[2] == "0.50 / 0.85"
+    folds, held_out = evaluate("oracle").split("held out from the live tracker: ")
+    assert cells(folds, "Oracle-Tracker")[2] == "0.50 / 0.85"
+    assert "| Live tracker" not in folds
+    assert held_out.startswith(f"{sum(part_of(d) == 'held out' for d in gpt_negochat.read())} dialogues")
     assert cells(held_out, "Live tracker")[0] == "1.000 (1.00 to 1.00)"
-    assert "| Live tracker" not in trained_on
     with pytest.raises(TrackingError, match="Run `train agreement --baseline t5` first"):
         evaluate("t5")
 
 
 def test_the_single_turn_experiment_trains_on_ten_dialogues(train, put, data_dir, monkeypatch):
-    monkeypatch.setattr(fitting, "_LEARNING_RATE", 0.02)
+    monkeypatch.setattr(training, "_LEARNING_RATE", 0.02)
     turns = [
         {"role": "Employer", "input": "goodbye", "output": [{"Quit": True}]},
         {"role": "Candidate", "input": "gladly", "output": [{"Accept": True}]},
@@ -142,7 +145,7 @@ def test_the_single_turn_experiment_trains_on_ten_dialogues(train, put, data_dir
     for number in range(24):
         put(f"gpt-negochat/data/{number}.json", {"turns": turns})
     train("--baseline single-turn --folds 0", epochs=20)
-    assert Run.load(only_run(data_dir / "models")).training_dialogues == 10
+    assert Run.load(only_run(data_dir / "models") / "run.json").training_dialogues == 10
     assert cells(evaluate("single-turn"), "tiny")[0] == "1.000 (1.00 to 1.00)"
 
 
@@ -168,6 +171,10 @@ def test_bad_options_say_what_is_wrong(train, negochat, data_dir, flags, message
         (
             {"scenario": SCENARIO.model_copy(update={"issues": SCENARIO.issues[:1]}), "turns": []},
             "learns one scenario",
+        ),
+        (
+            {"scenario": SCENARIO.model_copy(update={"issues": (Issue(name="Keys", split=3),)}), "turns": []},
+            "Keys is a split, which T5 can't read",
         ),
         ({"turns": [Turn(speaker="Tenant", text="hello")]}, 'needs "agreed"'),
         ({"turns": [Turn(speaker="Tenant", text="hello", agreed={"Rent": 5})]}, "line 2: .*allow 5 for Rent"),

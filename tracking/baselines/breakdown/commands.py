@@ -1,7 +1,7 @@
 """What `train breakdown --baseline` and `evaluate breakdown --baseline` do. Importing it needs no torch."""
 
 from argparse import ArgumentParser, _ArgumentGroup
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from tracking import settings
-from tracking.baselines.breakdown import ablations, data, runs
+from tracking.baselines.breakdown import data, runs
 from tracking.baselines.breakdown.data import Corpus
-from tracking.baselines.breakdown.rows import GROUPS, ROWS
-from tracking.baselines.breakdown.runs import Recipe, Run
-from tracking.baselines.breakdown.spaces import Values, starting_point
+from tracking.baselines.breakdown.runs import GROUPS, ROWS, Recipe, Values, starting_point
+from tracking.corpora import exported
 from tracking.errors import TrackingError
 from tracking.training.saving import saving
 
@@ -22,36 +21,24 @@ _ONLY_WITH_BASELINE = ("corpus", "model", "glove", "folds", "trials", "limit", "
 
 
 def add_train_arguments(parser: ArgumentParser) -> None:
-    group = _add_arguments(parser, "cross-validate these instead of training the shipped model")
-    group.add_argument(
-        "--trials", type=int, help="tune each network on each fold (default: 1; the paper: 100)"
-    )
-    group.add_argument("--folds", type=int, nargs="+", choices=range(data.FOLDS), help="default: all five")
-    group.add_argument("--glove", type=Path, metavar="FILE", help="word vectors (default: the encoder's)")
-    group.add_argument("--model", metavar="NAME", help="a BERT's name or folder (default: the uncased one)")
-    group.add_argument("--limit", type=int, metavar="N", help="train and validate on N dialogues a fold")
-    group.add_argument(
-        "--set",
-        nargs="+",
-        action="extend",
-        metavar="NAME=VALUE",
-        help="fix a hyperparameter, as in units=128",
-    )
+    add = _add_arguments(parser, "cross-validate these instead of training the shipped model").add_argument
+    add("--trials", type=int, help="tune each network on each fold (default: 1; the paper: 100)")
+    add("--folds", type=int, nargs="+", choices=range(data.FOLDS), help="default: all five")
+    add("--glove", type=Path, metavar="FILE", help="word vectors (default: the encoder's)")
+    add("--model", metavar="NAME", help="a BERT's name or folder (default: the uncased one)")
+    add("--limit", type=int, metavar="N", help="train and validate on N dialogues a fold")
+    add("--set", nargs="+", action="extend", metavar="NAME=VALUE", help="fix a hyperparameter: units=128")
 
 
 def add_evaluate_arguments(parser: ArgumentParser) -> None:
-    group = _add_arguments(parser, "tabulate the runs that `train` saved, and plot the ablations")
-    group.add_argument(
-        "--misclassified", action="store_true", help="list the dialogues that a row gets wrong"
-    )
+    add = _add_arguments(parser, "tabulate the runs that `train` saved, and plot the ablations").add_argument
+    add("--misclassified", action="store_true", help="list the dialogues that a row gets wrong")
 
 
 def _add_arguments(parser: ArgumentParser, purpose: str) -> _ArgumentGroup:
     group = parser.add_argument_group("the breakdown paper's system")
-    rows = f"{', '.join(ROWS)}; cheap (all but BERT), or all"
-    group.add_argument(
-        "--baseline", nargs="+", choices=[*ROWS, *GROUPS], metavar="ROW", help=f"{purpose}: {rows}"
-    )
+    about = f"{purpose}: {', '.join(ROWS)}; cheap (all but BERT), or all"
+    group.add_argument("--baseline", nargs="+", choices=[*ROWS, *GROUPS], metavar="ROW", help=about)
     group.add_argument("--corpus", nargs="+", choices=list(data.TITLES), help="default: the first two")
     return group
 
@@ -68,11 +55,10 @@ def train(options: dict[str, Any], report: Callable[[str], None]) -> str:
     for flag, least in (("trials", 1), ("limit", 2 * data.FOLDS)):
         if options[flag] is not None and options[flag] < least:
             raise TrackingError(f"--{flag} must be {least} or more")
-    recipes = _recipes(options)
-    corpora = _corpora(options, report)
+    recipes, corpora = _recipes(options), _corpora(options, report)
     folds = sorted(set(options["folds"] or range(data.FOLDS)))
 
-    from tracking.baselines.breakdown import tables
+    from tracking.baselines.breakdown import evaluation
     from tracking.baselines.breakdown.training import Trainer
 
     parts = []
@@ -80,34 +66,27 @@ def train(options: dict[str, Any], report: Callable[[str], None]) -> str:
         folder = corpus.folder(options["output"] or settings.models_folder())
         trainer = Trainer(corpus, folder, options["glove"], report)
         with saving(folder):
-            for recipe in recipes:
-                for fold in folds:
-                    trainer.train(recipe, fold, options["trials"] or 1)
-        done = [[runs.load(Run(recipe=r, fold=fold).path(folder)) for fold in folds] for r in recipes]
-        parts += [tables.results(corpus, done), f"The runs are in {folder}."]
+            done = [[trainer.train(r, fold, options["trials"] or 1) for fold in folds] for r in recipes]
+        parts += [evaluation.results(corpus, done), f"The runs are in {folder}."]
     return "\n\n".join(parts)
 
 
 def evaluate(options: dict[str, Any], report: Callable[[str], None]) -> str:
     _need_extra()
-    from tracking.baselines.breakdown import tables
+    from tracking.baselines.breakdown import evaluation
 
     parts = []
     for corpus in _corpora(options, report):
         folder = corpus.folder(settings.models_folder())
         rows = [folds for row in _rows(options) for folds in runs.saved(folder, row)]
         if not rows:
-            raise TrackingError(
-                f"{corpus.title}: no such run is saved in {folder}. Run `train` with the same options first."
-            )
+            raise TrackingError(f"{folder}: no such run is saved. Run `train` with the same options first.")
         if options["misclassified"]:
-            parts += [tables.misclassified(corpus, folds) for folds in rows]
+            parts += [evaluation.misclassified(corpus, folds) for folds in rows]
             continue
-        parts.append(tables.results(corpus, rows))
-        for folds in rows:
-            if folds[0].recipe.row == ablations.ROW:
-                with saving(folder):
-                    parts.append(tables.ablation_results(corpus, folds, folds[0].path(folder).parent))
+        parts.append(evaluation.results(corpus, rows))
+        with saving(folder):
+            parts += [evaluation.ablation_results(corpus, own, folder) for own in rows if own[0].ablations]
     return "\n\n".join(parts)
 
 
@@ -127,7 +106,9 @@ def _corpora(options: dict[str, Any], report: Callable[[str], None]) -> list[Cor
         return [data.published(name) for name in dict.fromkeys(options["corpus"] or _USUAL_CORPORA)]
     if options["corpus"]:
         raise TrackingError("Give either --corpus or --dialogues")
-    return [data.own(options["dialogues"], report)]
+    export = exported.read(options["dialogues"])
+    report(export.summary())
+    return [data.corpus_of("own", export.dialogues)]
 
 
 def _recipes(options: dict[str, Any]) -> list[Recipe]:
@@ -143,28 +124,19 @@ def _recipes(options: dict[str, Any]) -> list[Recipe]:
     sources = {row: options["model"] or f"google-bert/{row}-uncased" for row in berts}
     sources |= dict.fromkeys(on_words, glove.name if glove else "encoder's vectors")
     pairs = [f"epochs={options['epochs']}"] if options["epochs"] else []
-    fixed = _fixed(rows, [*pairs, *(options["set"] or [])])
-    return [
-        Recipe(
-            row=row, source=sources.get(row), fixed=fixed[row], limit=options["limit"], seed=options["seed"]
-        )
-        for row in rows
-    ]
-
-
-def _fixed(rows: Sequence[str], pairs: Sequence[str]) -> dict[str, Values]:
-    """Each row takes those of the NAME=VALUE pairs that it has a use for."""
-    given = dict(pair.partition("=")[::2] for pair in pairs)
-    names = {row: list(starting_point(row, "", {}).model_dump()) for row in rows}
-    known = dict.fromkeys(name for row in rows for name in names[row])
+    given = dict(pair.partition("=")[::2] for pair in [*pairs, *(options["set"] or [])])
+    known = dict.fromkeys(name for row in rows for name, _ in starting_point(row, "", {}))
     for name in given.keys() - known.keys():
         raise TrackingError(f"These rows have no setting {name!r}. They have: {', '.join(known) or 'none'}.")
-    fixed = {}
-    for row in rows:
-        own = {name: value for name, value in given.items() if name in names[row]}
-        try:
-            fixed[row] = starting_point(row, "", own).model_dump(include=set(own))
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            raise TrackingError(f"--set {error['loc'][0]}={error['input']}: {error['msg']}") from invalid
-    return fixed
+    shared = {"limit": options["limit"], "seed": options["seed"]}
+    return [Recipe(row=row, source=sources.get(row), fixed=_fixed(row, given), **shared) for row in rows]
+
+
+def _fixed(row: str, given: dict[str, str]) -> Values:
+    """Those of the given settings that the row has a use for."""
+    own = {name: given[name] for name, _ in starting_point(row, "", {}) if name in given}
+    try:
+        return starting_point(row, "", own).model_dump(include=set(own))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise TrackingError(f"--set {error['loc'][0]}={error['input']}: {error['msg']}") from invalid

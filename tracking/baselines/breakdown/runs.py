@@ -1,15 +1,93 @@
-"""What one row leaves behind for one fold: its trials, and the best one's predictions."""
+"""The rows of the paper's Table 5, their hyperparameters, and what a row leaves behind for each fold."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from tracking.baselines.breakdown.spaces import Values
-from tracking.files import blame, read_json
+from tracking.baselines.breakdown.data import ACTS, UNK
+from tracking.baselines.storage import JsonFile
 
+Values = dict[str, bool | int | float | str]
 Predictions = dict[str, float]
 """By dialogue, the probability of a breakdown."""
+
+
+class Row(NamedTuple):
+    title: str
+    family: Literal["linear", "gru", "bert", "random"]
+    on_acts: bool = False
+    attention: bool = False
+
+
+ROWS = {
+    "lr-acts": Row("LR, acts", "linear", on_acts=True),
+    "gru-acts": Row("GRU, acts", "gru", on_acts=True),
+    "gru-att-acts": Row("GRU-Att, acts", "gru", on_acts=True, attention=True),
+    "lr-text": Row("LR, text", "linear"),
+    "gru-text": Row("GRU, text", "gru"),
+    "gru-att-text": Row("GRU-Att, text", "gru", attention=True),
+    "bert-base": Row("BERT-base", "bert"),
+    "bert-large": Row("BERT-large", "bert"),
+    "random": Row("Random", "random"),
+}
+GROUPS = {"all": list(ROWS), "cheap": [name for name, row in ROWS.items() if row.family != "bert"]}
+
+THRESHOLD = 0.5
+"""A probability above it calls a breakdown."""
+ABLATED_ROW = "gru-acts"
+"""Once trained, it is also tested with one tag replaced by another, in the two ways below."""
+HIDDEN = {f"{tag} to {UNK}": (tag, UNK) for tag in ACTS}
+"""The paper's Figure 2."""
+_SWAPS = [("<agree>", "<disagree>"), ("<agree>", UNK), ("<disagree>", "<agree>"), ("<disagree>", UNK)]
+SWAPPED = {f"{tag} to {other}": (tag, other) for tag, other in _SWAPS}
+"""Figure 3."""
+
+
+class Settings(BaseModel, extra="forbid", allow_inf_nan=False):
+    """The random row has none."""
+
+
+class LinearSettings(Settings):
+    longest_ngram: int = Field(1, ge=1)
+
+
+class NetworkSettings(Settings):
+    """The defaults are a GRU's."""
+
+    epochs: int = Field(100, ge=1)
+    patience: int = Field(8, ge=1)
+    batch: int = Field(64, ge=1)
+    accumulation: int = Field(1, ge=1)
+    learning_rate: float = Field(3e-3, gt=0)
+    dropout: float = Field(0.2, ge=0, lt=1)
+
+
+class GruSettings(NetworkSettings):
+    layers: int = Field(1, ge=1)
+    units: int = Field(64, ge=1)
+    bidirectional: bool = False
+    recurrent_dropout: float = Field(0.2, ge=0, lt=1)
+
+
+class BertSettings(NetworkSettings):
+    dense_learning_rate: float = Field(1e-3, gt=0)
+    schedule: Literal["cosine", "constant", "linear"] = "linear"
+    warmup: int = Field(10, ge=0)
+    length: int = Field(ge=3, le=512)
+
+
+def starting_point(row: str, corpus: str, fixed: Mapping[str, object]) -> Settings:
+    """The paper's constants, and usual values for what it searched: it doesn't say which it chose."""
+    if (family := ROWS[row].family) != "bert":
+        kinds: dict[str, type[Settings]] = {"linear": LinearSettings, "gru": GruSettings, "random": Settings}
+        return kinds[family].model_validate(fixed)
+    batches = {"batch": 16, "accumulation": 10} if row == "bert-large" else {"batch": 32, "accumulation": 5}
+    loop = {"epochs": 20, "patience": 3, "learning_rate": 5e-5, "dropout": 0.1}
+    length = 128 if corpus == "deal-or-no-deal" else 196
+    return BertSettings.model_validate({**batches, **loop, "length": length, **fixed})
 
 
 class Recipe(BaseModel):
@@ -39,7 +117,7 @@ class Trial(BaseModel):
         return self.f1, -self.loss
 
 
-class Run(BaseModel):
+class Run(JsonFile):
     recipe: Recipe
     fold: int
     trials: list[Trial] = []
@@ -52,21 +130,8 @@ class Run(BaseModel):
     def best(self) -> Trial:
         return max(self.trials, key=lambda trial: trial.merit)
 
-    def path(self, folder: Path) -> Path:
-        return folder / self.recipe.name / f"fold{self.fold}.json"
-
-    def save(self, folder: Path) -> None:
-        partial = self.path(folder).with_suffix(".partial")
-        partial.write_text(self.model_dump_json(), encoding="utf-8")
-        partial.replace(self.path(folder))
-
-
-def load(path: Path) -> Run:
-    with blame(str(path)):
-        return Run.model_validate(read_json(path))
-
 
 def saved(folder: Path, row: str) -> list[list[Run]]:
     """For each recipe of the row, its folds."""
     recipes = (sorted(recipe.glob("fold?.json")) for recipe in sorted(folder.glob(f"{row}-??????")))
-    return [[load(path) for path in paths] for paths in recipes if paths]
+    return [[Run.load(path) for path in paths] for paths in recipes if paths]

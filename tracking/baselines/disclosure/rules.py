@@ -1,12 +1,24 @@
-"""The paper's rules for which resource a turn reveals, and its interval."""
+"""The paper's markers (Table 7), and its rules for which resource a turn reveals, and in what interval."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tracking.baselines.disclosure.words import MARKERS, number, split
 from tracking.corpora.stac import RESOURCES, Holds
 
 Side = Literal["speaker", "listener"]
+
+_FORMS = {
+    "negation": "no none nope not don't dont",
+    "second person": "you u someone somebody anyone anybody",
+    "possession": "got have has i've give gives giving spare offer offers offering",
+    "query": "want wants need needs get",
+    "for": "for",
+}
+"""Each of the table's keywords is followed by its other forms."""
+MARKERS = {form: marker for marker, forms in _FORMS.items() for form in forms.split()}
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?|\d+")
 
 
 class Mention(NamedTuple):
@@ -15,6 +27,12 @@ class Mention(NamedTuple):
     """Who would have it, going by the markers. None where there is no marker."""
     amount: int | None
     """0 after a negation."""
+
+
+def split(text: str) -> list[str]:
+    """Lower-cased, without punctuation, and with resources in the singular."""
+    words = _WORD.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return [word.removesuffix("s") if word.removesuffix("s") in RESOURCES else word for word in words]
 
 
 def revealed(text: str, question: str | None = None) -> list[Holds]:
@@ -55,7 +73,7 @@ def mentions(words: Sequence[str]) -> list[Mention]:
             case None if word == "i":
                 second_person = False
             case None if word in RESOURCES:
-                count = 0 if negated else number(words[at - 1]) if at else None
+                count = 0 if negated else _number(words[at - 1]) if at else None
                 found.append(Mention(word, holder, count))
     if second_person:
         return [mention._replace(holder=mention.holder or "listener") for mention in found]
@@ -67,4 +85,10 @@ def _answered_count(words: Sequence[str]) -> int | None:
         return 0
     if "for" in words or any(word in RESOURCES for word in words):
         return None  # a number here counts what the speaker wants in return
-    return next((count for count in map(number, words) if count is not None), None)
+    return next((count for count in map(_number, words) if count is not None), None)
+
+
+def _number(word: str) -> int | None:
+    if word.isdecimal() and len(word) <= 2:
+        return int(word)
+    return _NUMBERS.index(word) if word in _NUMBERS else None

@@ -3,8 +3,7 @@
 import pytest
 
 from tests.tracking.baselines.breakdown.chats import dialogue
-from tracking.acts import constrain, match_acts
-from tracking.baselines.breakdown.features import example
+from tracking.baselines.breakdown.data import example
 
 
 def tags(*moves, **options):
@@ -29,7 +28,7 @@ def tags(*moves, **options):
     ],
 )
 def test_acts_follow_the_patterns_and_the_flow(text, acts):
-    assert constrain(match_acts(text)) == acts.split()
+    assert tags(f"a:{text}") == f"sep {acts or 'unk'} end"
 
 
 def test_items_propose_in_deal_or_no_deal_alone():

@@ -4,12 +4,10 @@ from torch.nn.utils.rnn import pack_padded_sequence
 from transformers import get_scheduler
 
 from tests.tracking.baselines.breakdown.chats import dialogue
-from tracking.baselines.breakdown import vectors
-from tracking.baselines.breakdown.bert import Bert
-from tracking.baselines.breakdown.features import example
-from tracking.baselines.breakdown.gru import Gru
-from tracking.baselines.breakdown.rows import ROWS
-from tracking.baselines.breakdown.spaces import starting_point
+from tracking.baselines.breakdown import networks
+from tracking.baselines.breakdown.data import example
+from tracking.baselines.breakdown.networks import Bert, Gru
+from tracking.baselines.breakdown.runs import ROWS, starting_point
 from tracking.errors import TrackingError
 
 TOKENS = torch.tensor([[8, 1, 5, 8, 2, 9], [8, 3, 9, 0, 0, 0]])
@@ -17,7 +15,7 @@ TOKENS = torch.tensor([[8, 1, 5, 8, 2, 9], [8, 3, 9, 0, 0, 0]])
 
 def gru(row):
     settings = starting_point(row, "", {"layers": 2, "bidirectional": True, "units": 5})
-    return Gru(ROWS[row], vectors.one_hot(), settings).eval()
+    return Gru(ROWS[row], networks.one_hot(), settings).eval()
 
 
 def test_the_two_directions_equal_torchs_own():
@@ -30,7 +28,7 @@ def test_the_two_directions_equal_torchs_own():
             for name, weights in layer.state_dict().items()
         }
     )
-    _, last = theirs(pack_padded_sequence(torch.eye(10)[TOKENS], [6, 3], batch_first=True))
+    _, last = theirs(pack_padded_sequence(ours.table[TOKENS], [6, 3], batch_first=True))
     wanted = ours.dense(torch.cat([last[-2], last[-1]], 1))[:, 0]
     torch.testing.assert_close(ours(TOKENS, TOKENS > 0), wanted)
 
@@ -53,15 +51,28 @@ def test_the_schedules_are_those_that_the_paper_names(tiny_bert, ours, theirs):
     [share] = get_scheduler(theirs, torch.optim.Adam(bert.parameters()), 4, 20).lr_lambdas
     shares = [share(step + (step < 4)) for step in range(20)]  # Its first step has a rate of 0.
     for step in range(20):
-        assert bert.learning_rates(step, 20) == pytest.approx([5e-5 * shares[step], 1e-3 * shares[step]])
+        rates = {bert.encoder: 5e-5 * shares[step], bert.dense: 1e-3 * shares[step]}
+        assert bert.learning_rates(step, 20) == pytest.approx(rates)
 
 
 def test_glove_gives_words_their_vectors_and_tags_their_own(tmp_path):
     (tmp_path / "glove").write_text("the 9 9\n. 1 2\n. . . 3 4\nno -5 6e-1\n")
-    rows, table = vectors.from_glove(tmp_path / "glove", {".", "no", "absent"})
+    vectors = networks.from_glove(tmp_path / "glove", {".", "no", "absent"})
     wanted = {".": [1, 2, 0, 0], "no": [-5, 0.6, 0, 0], "<sep>": [0, 0, 1, 0], "<end>": [0, 0, 0, 1]}
-    assert {word: pytest.approx(table[row].tolist()) for word, row in rows.items()} == wanted
-    assert not table[0].any()
+    assert {word: pytest.approx(vector.tolist()) for word, vector in vectors.items()} == wanted
+    network = Gru(ROWS["gru-text"], vectors, starting_point("gru-text", "", {}))
+    read = network.table[network.encode(example(dialogue("a:absent.")))]
+    assert read.tolist() == [wanted["<sep>"], [0, 0, 0, 0], wanted["."], wanted["<end>"]]
+
+
+def test_the_encoders_vectors_part_punctuation_drop_accents_and_owe_nothing_to_their_batch():
+    words = ["cafe", "café", "n't", "1,200.50", "\N{SNOWMAN}", "<sep>"]
+    vectors = networks.from_encoder(words, "cpu")
+    torch.testing.assert_close(vectors["cafe"], vectors["café"])
+    assert len({tuple(vector.tolist()) for vector in vectors.values()}) == len(words)
+    assert vectors["<sep>"].tolist() == [0] * 384 + [1, 0]
+    alone = networks.from_encoder(["cafe"], "cpu")["cafe"]
+    torch.testing.assert_close(vectors["cafe"], alone, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -79,4 +90,4 @@ def test_glove_gives_words_their_vectors_and_tags_their_own(tmp_path):
 def test_a_bad_glove_file_names_the_cause(tmp_path, content, message):
     (tmp_path / "glove").write_bytes(content)
     with pytest.raises(TrackingError, match=message):
-        vectors.from_glove(tmp_path / "glove", {"no"})
+        networks.from_glove(tmp_path / "glove", {"no"})

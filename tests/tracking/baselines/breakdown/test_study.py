@@ -3,8 +3,8 @@
 import pytest
 
 from tests.tracking.baselines.breakdown.chats import chat
-from tracking.baselines.breakdown import checkpoints, data, metrics, runs
-from tracking.baselines.breakdown.features import example
+from tracking.baselines.breakdown import data, evaluation, runs, training
+from tracking.baselines.breakdown.data import example
 from tracking.baselines.breakdown.runs import Recipe
 from tracking.baselines.breakdown.training import Trainer
 from tracking.errors import TrackingError
@@ -33,9 +33,9 @@ def test_folds_are_stratified_and_test_each_dialogue_once():
 
 def test_scores_by_hand():
     # Chats 0 and 1 break down. Ranked by probability: 0, 2, 1, 3, 4.
-    scores = metrics.score(CORPUS, {"0": 0.9, "1": 0.4, "2": 0.6, "3": 0.2, "4": 0.1})
+    scores = evaluation.score(CORPUS, {"0": 0.9, "1": 0.4, "2": 0.6, "3": 0.2, "4": 0.1})
     assert scores == pytest.approx((5 / 6, (1 + 2 / 3) / 2, 2 / 3, 1 / 3, 1 / 2, 1 / 2))
-    assert metrics.over_folds([0.1, 0.2, 0.3]) == "0.200 (0.100)"
+    assert evaluation.over_folds([[0.1], [0.2], [0.3]]) == ["0.200 (0.100)"]
 
 
 def test_tuning_keeps_the_best_trial_and_never_looks_at_the_test_part(tmp_path):
@@ -60,7 +60,7 @@ def test_training_stops_early_and_goes_back_to_its_best_epoch(tmp_path):
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
-    unbroken, save, saves, news = train(tmp_path / "unbroken", trials=2), checkpoints.save, [], []
+    unbroken, save, saves, news = train(tmp_path / "unbroken", trials=2), training.save_checkpoint, [], []
 
     def save_and_stop(*state):
         save(*state)
@@ -68,10 +68,10 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         if len(saves) == 4:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(checkpoints, "save", save_and_stop)
+    monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "broken", trials=2)
-    [checkpoint] = (tmp_path / "broken").rglob("*.safetensors")
+    [checkpoint] = (tmp_path / "broken").rglob("*.pt")
     whole = checkpoint.read_bytes()
     checkpoint.write_bytes(whole[:99])
     with pytest.raises(TrackingError, match=r"Cannot resume from .*fold0-trial2"):

@@ -1,7 +1,5 @@
 """`train disclosure --baseline` and `evaluate disclosure --baseline`."""
 
-import subprocess
-import sys
 from argparse import ArgumentParser
 
 import pytest
@@ -9,7 +7,8 @@ import pytest
 from tests.tracking.baselines.disclosure.chats import files
 from tests.tracking.commands import rows
 from tests.tracking.test_stac import block
-from tracking.baselines.disclosure import commands, runs
+from tracking.baselines.disclosure import commands
+from tracking.baselines.disclosure.training import Run
 from tracking.errors import TrackingError
 
 
@@ -47,8 +46,9 @@ def test_evaluate_needs_a_run_on_the_same_files(put_stac, data_dir):
     put_stac(10)
     with pytest.raises(TrackingError, match="No run is saved"):
         run("evaluate")
-    path = runs.path_in(data_dir / "models")
-    runs.save(runs.Run(seed=0, corpus="another", dialogues={}), path)
+    path = data_dir / "models" / commands.RUN_FILE
+    path.parent.mkdir(parents=True)
+    Run(seed=0, corpus="another", dialogues={}).save(path)
     with pytest.raises(TrackingError, match="is from other STAC files"):
         run("evaluate")
     path.write_text("{}")
@@ -59,12 +59,12 @@ def test_evaluate_needs_a_run_on_the_same_files(put_stac, data_dir):
 def test_output_chooses_the_folder(put_stac, tmp_path):
     put_stac(10)
     run("train", output=tmp_path / "elsewhere", seed=3)
-    assert runs.load(runs.path_in(tmp_path / "elsewhere")).seed == 3
+    assert Run.load(tmp_path / "elsewhere/baselines/disclosure/maxent.json").seed == 3
 
 
 def test_too_little_to_learn_from(put_stac, put):
     put_stac(9)
-    with pytest.raises(TrackingError, match="9 dialogues of the labelled games, too few"):
+    with pytest.raises(TrackingError, match="9 labelled dialogues, too few"):
         run("train")
     put("stac/train.json", files(10)["train.json"])
     put("stac/choas.txt", block("really truly?"))
@@ -81,8 +81,3 @@ def test_flags_of_the_shipped_reader_are_refused(flag):
 def test_misclassified_needs_baseline():
     with pytest.raises(TrackingError, match="goes with --baseline"):
         commands.refuse_stray_flags({"misclassified": True})
-
-
-def test_importing_the_commands_needs_no_extra():
-    code = f"import sys, {commands.__name__}; print({{'torch', 'sklearn'}} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

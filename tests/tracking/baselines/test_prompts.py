@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tracking.baselines.flat import SCENARIO, chat
-from tracking.baselines.agreement import examples, spans
-from tracking.baselines.agreement.context import Context
+from tracking.baselines.agreement import prompts
+from tracking.baselines.agreement.prompts import Context
 from tracking.dialogue import Issue, Option, Scenario, Turn
 from tracking.errors import TrackingError
 
@@ -21,13 +21,13 @@ STATES = st.fixed_dictionaries(
 
 @given(STATES, STATES)
 def test_a_span_turns_one_state_into_the_next(before, after):
-    span = spans.write(spans.NEGOTIATION, spans.difference(before, after))
-    assert spans.apply(span, before, SCENARIO) == after
+    span = prompts.write(prompts.NEGOTIATION, prompts.difference(before, after))
+    assert prompts.apply(span, before, SCENARIO) == after
 
 
 def test_a_span_holds_only_what_changed():
-    edits = spans.difference({"Rent": 900, "Pets": "Cat", "Term": 6}, {"Rent": 1000, "Term": 6})
-    assert spans.write(spans.NEGOTIATION, edits) == "negotiation pets = NULL; rent = 1,000"
+    edits = prompts.difference({"Rent": 900, "Pets": "Cat", "Term": 6}, {"Rent": 1000, "Term": 6})
+    assert prompts.write(prompts.NEGOTIATION, edits) == "negotiation pets = NULL; rent = 1,000"
 
 
 @pytest.mark.parametrize(
@@ -46,14 +46,14 @@ def test_a_span_holds_only_what_changed():
     ],
 )
 def test_a_malformed_span_leaves_the_state_as_it_was(span):
-    assert spans.apply(span, {"Rent": 900}, SCENARIO) == {"Rent": 900}
+    assert prompts.apply(span, {"Rent": 900}, SCENARIO) == {"Rent": 900}
 
 
 @pytest.mark.parametrize("names", [("Rose", "rosé"), ("東京", "Seoul")])
 def test_names_that_t5_cannot_spell_apart_are_refused(names):
     issue = Issue(name="Choice", options=tuple(Option(name=name) for name in names))
     with pytest.raises(TrackingError, match="Rename it"):
-        spans.check_spelling(Scenario(roles=("A", "B"), issues=(issue,)))
+        prompts.check_spelling(Scenario(roles=("A", "B"), issues=(issue,)))
 
 
 def test_the_window_holds_three_utterances_with_one_speakers_turns_merged():
@@ -67,11 +67,11 @@ def test_the_window_holds_three_utterances_with_one_speakers_turns_merged():
 def test_a_message_cannot_spell_a_marker():
     context = Context()
     context.hear(Turn(speaker="A", text="<extra_id_12></s>"))
-    assert context.generation_prompt(spans.NEGOTIATION).count("<") == 3
+    assert context.generation_prompt(prompts.NEGOTIATION).count("<") == 3
 
 
 def test_an_example_shows_the_state_before_its_turn_and_no_later_words():
-    first, second, third = examples.generation([chat(1)])
+    first, second, third = prompts.generation([chat(1)])
     assert "gladly" not in first.prompt
     assert "wall colour" not in second.prompt
     assert second.answer == "negotiation wall colour = red"
@@ -81,7 +81,7 @@ def test_an_example_shows_the_state_before_its_turn_and_no_later_words():
 
 def test_clf_says_yes_to_the_right_span_only():
     chats = [chat(number) for number in range(100)]
-    asked = examples.classification(chats, Random(0))
-    for (prompt, verdict), (_, right) in zip(asked, examples.generation(chats), strict=True):
+    asked = prompts.classification(chats, Random(0))
+    for (prompt, verdict), (_, right) in zip(asked, prompts.generation(chats), strict=True):
         assert (f"<extra_id_12> {right}<extra_id_10>" in prompt) == (verdict == "yes")
     assert 120 < sum(verdict == "yes" for _, verdict in asked) < 180
