@@ -31,6 +31,8 @@ CONTEXT_WORDS = 32
 MOST_WORDS = 126
 PIECES_A_WORD = 3
 """With the two numbers above, it keeps a turn within the encoder's 512 pieces."""
+_MOST_ROW_WORDS = 1400
+"""Each row reads each word, so a scenario of more than ten issues has fewer of a long message read."""
 _PIECES_A_NAME = 8
 _MOST_VALUES = 12
 
@@ -129,6 +131,7 @@ class Preparer:
         self.scenario, self._pieces_of, self._vocabulary = scenario, pieces_of, vocabulary_of(scenario)
         self._issues = dict(enumerate(scenario.issues))
         self._talks = len(scenario.issues) + len(scenario.resources)
+        self._most_words = min(MOST_WORDS, max(24, _MOST_ROW_WORDS // (self._talks + 1)))
         self._fixed = {(row, BLANK) for row in range(self._talks + 1)}
         self._fixed |= {
             (row, place) for row, issue in self._issues.items() for place in self._fixed_places(issue)
@@ -151,11 +154,11 @@ class Preparer:
             links = {Link(row, place, Kind.PROPOSED) for row, place in places.items() if place is not None}
             return [("reject" if turn.reject else "propose", links)]
         words = self._vocabulary.read(turn.text, self.scenario.roles.index(turn.speaker))
-        if len(words) > MOST_WORDS:
+        if len(words) > self._most_words:
             anchors = np.array([0, *(at for at, (_, links) in enumerate(words) if links), len(words) - 1])
             after = np.searchsorted(anchors, positions := np.arange(len(words)))
             distances = np.minimum(anchors[after] - positions, abs(positions - anchors[after - 1]))
-            words = [words[at] for at in sorted(np.lexsort((-positions, distances))[:MOST_WORDS])]
+            words = [words[at] for at in sorted(np.lexsort((-positions, distances))[: self._most_words])]
         return words
 
     def prepare(self, turns: Sequence[Turn], history: History) -> Window:

@@ -61,9 +61,15 @@ class Vocabulary:
         for number, resource in enumerate(scenario.resources, len(scenario.issues)):
             self._add_names([resource], number, BLANK)
         self._lengths = sorted({len(phrase) for phrase in self._phrases})
+        self._sorted_spellings = sorted(self._spellings)
+        self._by_ends: dict[str, set[str]] = defaultdict(set)
+        for name in self._spellings:
+            for end in _ends(name):
+                self._by_ends[end].add(name)
+        self.read = lru_cache(maxsize=8)(self._read)
         self._near = lru_cache(maxsize=1024)(self._near_links)
 
-    def read(self, text: str, speaker: int) -> list[tuple[str, set[Link]]]:
+    def _read(self, text: str, speaker: int) -> list[tuple[str, set[Link]]]:
         """Each word with its links."""
         words = self._joined(split_words(text))
         stems = [stem(word) for word in words]
@@ -105,11 +111,10 @@ class Vocabulary:
         if word in COMMON or not word.isalpha() or not 3 <= len(word) <= 30:
             return []
         slips = 0 if len(word) < 4 else 1 if len(word) < 8 else 2
-        typos = process.extract(word, sorted(self._spellings), scorer=OSA.distance, score_cutoff=slips)
+        typos = process.extract(word, self._sorted_spellings, scorer=OSA.distance, score_cutoff=slips)
         names = {name for name, _, _ in typos if name[0] == word[0]}
-        names.update(
-            name for name in self._spellings if _is_inside(*sorted((stem(word), stem(name)), key=len))
-        )
+        alike = (name for end in _ends(word) for name in self._by_ends.get(end, ()))
+        names.update(name for name in alike if _is_inside(*sorted((stem(word), stem(name)), key=len)))
         return [
             link._replace(kind=Kind.NEAR) for name in names for link in self._phrases.get((stem(name),), ())
         ]
@@ -163,6 +168,10 @@ class Vocabulary:
 @lru_cache(maxsize=256)
 def vocabulary_of(scenario: Scenario) -> Vocabulary:
     return Vocabulary(scenario)
+
+
+def _ends(word: str) -> tuple[str, str]:
+    return f"{stem(word)[:3]}-", f"-{stem(word)[-4:]}"
 
 
 def _is_inside(short: str, long: str) -> bool:

@@ -174,8 +174,8 @@ def _names(
         words.update(
             word for word, links in preparer.words_of(turn) if any(link.kind <= Kind.NEAR for link in links)
         )
-    names = defaultdict(set)
+    names, kept = defaultdict(set), {pieces_of(word)[0] for word in COMMON}
     for word in sorted(words - COMMON):
-        if word.isalpha() and len(word) > 2 and stem(word) not in UNITS:
+        if word.isalpha() and len(word) > 2 and stem(word) not in UNITS and pieces_of(word)[0] not in kept:
             names[stem(word)].add(pieces_of(word)[0])
     return [sorted(pieces) for pieces in names.values()]
