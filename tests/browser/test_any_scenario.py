@@ -48,8 +48,6 @@ def test_awkward_names_markup_decimals_and_chained_issues(server, new_player):
         expect(ben.page.locator("#instructions")).to_contain_text(fact)
     ben.check_page()
     pair(ann, ben)
-    ann.say(f"{MARKUP} {LONG * 5}")
-    expect(ben.messages).to_have_text([f"{MARKUP} {LONG * 5}"])
 
     ben.button("Overview").click()
     for issue, value in (("__proto__", "__proto__"), (MARKUP, MARKUP), (LONG, "0.3")):
@@ -57,6 +55,8 @@ def test_awkward_names_markup_decimals_and_chained_issues(server, new_player):
     expect(ben.page.locator(".agreed .board-value")).to_have_text(["__proto__", MARKUP, f"0.3 {LONG}"])
     ben.check_page()
     ben.page.locator("#show-chat").click()
+    ann.say(f"{MARKUP} {LONG * 5}")
+    expect(ben.messages).to_have_text([f"{MARKUP} {LONG * 5}"])
 
     ann.choose({"__proto__": "constructor", MARKUP: LONG, "場所": "القاهرة"})
     ann.page.get_by_role("radio", name=re.compile(r"^In ")).evaluate_all(
