@@ -199,7 +199,7 @@ def _new_rows(job: _Job, readings: list[tracking.Reading], version: str) -> Iter
                 game=game,
                 seq=event.seq,
                 version=version,
-                unread=reading.unread,
+                unread=reading.unread or "",
                 has_board=False,
                 changes=so_far,
                 agreed={},
