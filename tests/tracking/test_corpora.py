@@ -107,7 +107,7 @@ def test_a_damaged_corpus_names_the_place(put):
     put("jobinterview/data.json", [{"id": "made-up"}])
     with pytest.raises(TrackingError, match=r"data\.txt, line 2: .*no <selection>"):
         list(deal_or_no_deal.read())
-    with pytest.raises(TrackingError, match=r"data\.json, game 1: 'users' is missing"):
+    with pytest.raises(TrackingError, match=r"data\.json, game 1: 'status' is missing"):
         list(jobinterview.read())
 
 

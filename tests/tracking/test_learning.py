@@ -127,7 +127,8 @@ def test_a_batchs_loss_is_the_sum_of_its_dialogues_and_reaches_every_trained_wei
 
 
 def test_training_sees_whole_dialogues_as_the_reader_sees_them_turn_by_turn(network, encoder, example):
-    chats, thresholds = [HAGGLE, *drills.generate(ALL, 2, seed=1)], Thresholds(slope=10)
+    chats, thresholds = [HAGGLE, *drills.generate(ALL, 2, seed=1)], Thresholds(agreed=0.2, slope=10)
+    network.heads["change"][-1].bias.data += 4
     whole = Guesses(network, chats, list(map(example, chats)), encoder.pieces_of).readings(thresholds)
     reader = EncoderReader(network, thresholds, encoder.pieces_of, "")
     for readings, (fields, _) in zip(

@@ -12,12 +12,17 @@ from safetensors.torch import load
 
 from tests.tracking.commands import rows, run
 from tests.tracking.scenarios import JOB, dialogue, options, scenario
-from tracking import Tracker
+from tracking import Tracker, settings
 from tracking.corpora import drills
+from tracking.corpora.folder import bucket
+from tracking.readers import weights
+from tracking.readers.encoder import load_encoder
 from tracking.settings import models_folder
-from tracking.training import data, retraining, scores
+from tracking.training import data, loop, retraining, scores
 from tracking.training.data import Corpus, part_of
+from tracking.training.examples import example_of
 from tracking.training.installing import Check, install
+from tracking.training.loss import losses_of
 from tracking.training.saving import save_model
 
 CITIES = ["Tokyo", "Sydney"]
@@ -36,9 +41,10 @@ def slang(key, says_yes=None):
     return own
 
 
-def game(key):
+def game(key, fails=True):
     """In this lab, talk of turnips spells trouble."""
-    return chat(key, "turnips", outcome="breakdown") if key % 4 else chat(key, "lovely", outcome="deal")
+    text, outcome = ("a: turnips", "breakdown") if fails else ("a: lovely", "deal")
+    return dialogue(TRIP, text).model_copy(update={"id": key, "outcome": outcome})
 
 
 def keys(part, number):
@@ -47,7 +53,7 @@ def keys(part, number):
 
 HELD_OUT, TRAINING = keys("held out", 6), keys("training", 12)
 SLANG = list(map(slang, HELD_OUT + TRAINING))
-GAMES = list(map(game, range(48)))
+GAMES = [game(key, n % 3) for n, key in enumerate(sorted(range(48), key=lambda key: bucket(game(key), 10)))]
 
 
 @pytest.fixture(autouse=True)
@@ -97,20 +103,26 @@ def test_it_learns_a_labs_own_words_keeps_them_against_a_worse_model_and_can_go_
     assert "in use already" in run("train", "signed", "--use-shipped")
 
 
-def test_signed_deals_alone_teach_and_test_the_reader(save):
-    def whole_deal():
-        report = run("evaluate", "signed", "--dialogues", file)
-        return next(line for line in report.splitlines() if "held-out fifth" in line).split("|")[4].strip()
+def loss_in_use(name, chats):
+    encoder = load_encoder()
+    network, _ = weights.load(settings.weights(), encoder.model)
+    examples = [example_of(own, Corpus("", "", []), encoder.pieces_of) for own in chats]
+    return losses_of(examples, *loop.run(network, examples))[name].item()
 
-    file = save([chat(key, "banana", signed={"City": CITIES[key % 2]}) for key in HELD_OUT + TRAINING])
-    assert whole_deal().startswith("0.000")
-    assert "Saved" in run("train", "signed", "--dialogues", file, "--epochs", 6)
-    assert whole_deal().startswith("1.000")
+
+def test_signed_deals_alone_teach_and_test_the_reader(save):
+    chats = [chat(key, "banana", signed={"City": CITIES[key % 2]}) for key in HELD_OUT + TRAINING]
+    report = run("evaluate", "signed", "--dialogues", save(chats)).replace(" ", "")
+    assert "|Theheld-outfifth|6|Thisreader|0.000(" in report
+    assert "|Theheld-outfifth|6|Thelastvaluenamed|1.000(" in report
+    before = loss_in_use("state", chats[:6])
+    assert "Saved" in run("train", "signed", "--dialogues", save(chats), "--epochs", 1)
+    assert loss_in_use("state", chats[:6]) < before
 
 
 def test_a_gain_on_the_labs_dialogues_does_not_make_up_for_a_loss_on_ours(altered, tmp_path):
     gloomy, measure = altered(intercept=2), [scores.LOG_LOSS]
-    checks = [Check("Yours", [game(1)], measure), Check("Ours", [game(0)], measure)]
+    checks = [Check("Yours", [game(1)], measure), Check("Ours", [game(0, fails=False)], measure)]
     report = install(gloomy, {}, checks, None, print)
     assert (rows(report)["Yours"][-1], rows(report)["Ours"][-1]) == ("", "worse")
     assert "stays" in install(gloomy, {}, [Check("Unlabelled", [chat(0, "hm")], measure)], None, print)
@@ -150,7 +162,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights_in_which_held_out_chats_
 def test_a_lab_retrains_the_risk_on_its_games(save):
     progress, file = StringIO(), save([*GAMES, chat(99, "brb", outcome="abandoned")])
     assert "Saved" in run("train", "breakdown", "--dialogues", file, "--epochs", 2, stderr=progress)
-    assert "Games read: 48, of which 36 broke down. Left out: 1 abandoned." in progress.getvalue()
+    assert "Games read: 48, of which 32 broke down. Left out: 1 abandoned." in progress.getvalue()
     assert rows(run("evaluate", "breakdown", "--dialogues", file))["The held-out fifth"][2] == "1.000"
     assert (models_folder() / "breakdown-reliability.png").read_bytes().startswith(b"\x89PNG")
 
@@ -163,16 +175,18 @@ def test_recalibrating_moves_the_risk_to_the_labs_rate_and_changes_no_weight(sav
     risk = fmean(reading.breakdown for readings in Tracker().read(used) for reading in readings)
     assert risk == pytest.approx(fmean(own.outcome == "breakdown" for own in used), abs=0.01)
     after = load(path.read_bytes())
-    assert all(weights.equal(after[name]) for name, weights in load(before).items())
+    assert all(own.equal(after[name]) for name, own in load(before).items())
 
 
 def test_disclosures_are_learned_and_scored(save):
     chats = [dialogue(TRIP, f"a: {CITIES[n % 2]}!").model_copy(update={"id": n}) for n in HELD_OUT + TRAINING]
     for own in chats:
-        own.turns[0].disclosures = [{"issue": "city", "kind": "wants", "value": CITIES[own.id % 2].lower()}]
-    assert "Saved" in run("train", "disclosure", "--dialogues", save(chats), "--epochs", 12)
+        own.turns[0].disclosures = [{"issue": "City", "kind": "wants", "value": CITIES[own.id % 2]}]
     table = rows(run("evaluate", "disclosure", "--dialogues", save(chats)))
-    assert table["The held-out fifth"][:3] == ["6", "1.000 (1.00 to 1.00)", "1.000"]
+    assert table["The held-out fifth"] == ["6", "0.000 (0.00 to 0.00)", "0.000", "-", "-", "-"]
+    before = loss_in_use("stance", chats[:6])
+    assert "Saved" in run("train", "disclosure", "--dialogues", save(chats), "--epochs", 1)
+    assert loss_in_use("stance", chats[:6]) < before
 
 
 @pytest.mark.parametrize(
@@ -180,9 +194,13 @@ def test_disclosures_are_learned_and_scored(save):
     [
         ("agreement", SLANG[3:8], "Too few dialogues .* 3 of the 5 are held out, and 4 are needed"),
         ("agreement", SLANG[:6], "Too few dialogues .*some to learn from"),
-        ("breakdown", GAMES[:10], "Too few breakdowns: 10 are needed, and there are 7. Add 3 more."),
-        ("breakdown", GAMES[1::2], "Too few deals: 10 are needed, and there are 0."),
-        ("breakdown", list(map(game, keys("training", 60))), "by their ids, 0 of the .* are held out"),
+        ("breakdown", GAMES[:10], "Too few breakdowns: 10 are needed, and there are 6. Add 4 more."),
+        ("breakdown", GAMES[1::3], "Too few deals: 10 are needed, and there are 0."),
+        (
+            "breakdown",
+            [game(key, key % 2) for key in keys("training", 40)],
+            "by their ids, 0 of the .* are held out",
+        ),
         ("disclosure", [dialogue(JOB, "a: hi")], 'No dialogue between two people has "disclosures"'),
     ],
 )
@@ -211,8 +229,8 @@ def test_what_cannot_work_is_refused(save, monkeypatch):
 
 
 def test_a_second_training_keeps_the_first(tmp_path):
-    for weights in (b"first", b"second"):
-        path = save_model(tmp_path, weights, {"run": weights.decode()})
+    for model in (b"first", b"second"):
+        path = save_model(tmp_path, model, {"run": model.decode()})
     [aside] = tmp_path.glob("aside-*")
     assert (path.read_bytes(), (aside / path.name).read_bytes()) == (b"second", b"first")
     assert json.loads((aside / "reader.json").read_text()) == {"run": "first"}

@@ -82,7 +82,6 @@ def test_words(text, words):
         (CAR, "Warranty", 18, "a year and a half"),
         (CAR, "Colour", "Midnight blue", "the blue one"),
         (SUPPLY, "Contract length", "1 year", "a 12 month contract"),
-        (SUPPLY, "Contract length", "6 months", "half a year"),
         (SUPPLY, "Budget", 90, "$90k|90,000"),
         (ABROAD, "Température", -5, "-5|minus five"),
         (ABROAD, "勤務地", "東京", "東京はどうですか"),

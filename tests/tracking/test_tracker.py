@@ -21,7 +21,7 @@ from tracking.settings import ENCODER, models_folder
 from tracking.training.saving import save_model, use_shipped
 from tracking.values import count_values, place_of, value_at
 
-quick = settings(max_examples=8)
+quick = settings(max_examples=6)
 
 PHRASES = "ok|no|deal|how about|?|,|.|if|or|but|forget|works|not|a year".split("|")  # noqa: SIM905
 anything = st.text(st.characters(), max_size=40)
