@@ -211,3 +211,12 @@ def test_disclosures_are_put_in_the_scenarios_spelling_or_refused(write):
     ]:
         with pytest.raises(TrackingError, match=rf"line 1, turns\[0\].disclosures: .*{cause}"):
             read(**disclosure)
+
+
+def test_a_split_that_the_jobinterview_format_has_in_words_is_read_as_shares(write):
+    terms = {"Rent": "recruiter 4, worker 0"}
+    accepted = {"user_id": "r", "body": terms, "accepted": True, "created_at": "2020-01-01 10:00:01+09:00"}
+    added = {"scenario": {"issues": [{"name": "Rent", "split": 4}]}}
+    [read] = exported.read([write([game("a", solutions=[accepted], dealtable=added)])]).dialogues
+    assert read.signed == read.turns[-1].proposal == {"Rent": {"worker": 0, "recruiter": 4}}
+    assert not read.turns[-1].off_scenario

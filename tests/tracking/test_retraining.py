@@ -195,7 +195,7 @@ def test_disclosures_are_learned_and_scored(save):
         ("agreement", SLANG[3:8], "Too few dialogues .* 3 of the 5 are held out, and 4 are needed"),
         ("agreement", SLANG[:6], "Too few dialogues .*some to learn from"),
         ("breakdown", GAMES[:10], "Too few breakdowns: 10 are needed, and there are 6. Add 4 more."),
-        ("breakdown", GAMES[1::3], "Too few deals: 10 are needed, and there are 0."),
+        ("breakdown", [game(key) for key in range(48)], "Too few deals: 10 are needed, and there are 0."),
         (
             "breakdown",
             [game(key, key % 2) for key in keys("training", 40)],

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -189,6 +190,10 @@ def _from_jobinterview_format(game: dict[str, Any], usual: Scenario) -> Dialogue
         roles=tuple(user["role"] for user in game["users"]),
         issues=tuple(splits.get(one["name"]) or _issue(one) for one in game["users"][0]["utilities"]),
     )
+    for terms in (solution["body"] for solution in game["solutions"]):
+        for name in [name for name in splits if isinstance(terms.get(name), str)]:
+            shares = re.findall(r"(.+?) ([0-9]+)(?:, |$)", terms[name][:1000])  # "worker 1, recruiter 3"
+            terms[name] = {role: int(units) for role, units in shares}
     # The format has no units or aliases, but those of its usual scenario are known.
     return jobinterview.dialogue_of(game, usual if _outline(scenario) == _outline(usual) else scenario)
 
