@@ -147,7 +147,7 @@ def _ratings(questions: list[Question]) -> dict[int, dict[int, list[int]]]:
     found: dict[int, dict[int, list[int]]] = {}
     answers = Answer.objects.filter(question__in=questions, value__regex=r"^[0-9]+$")
     for game, question, value in answers.values_list(
-        "enrolment__participant__seat__game", "question", "value"
+        "enrolment__participant__seats__game", "question", "value"
     ):
         found.setdefault(game, {}).setdefault(question, []).append(int(value))
     return found

@@ -39,23 +39,34 @@ class GameSettings:
     shows_grades: bool = True
     warns_below_no_deal: bool = True
     """Whether the page says so before a player proposes or accepts less than their no-deal score."""
+    preparation_seconds: int = 0
+    """The longest that the players may read their briefs before the clock starts."""
 
 
 @transaction.atomic
-def start_game(settings: GameSettings, first: Participant, second: Participant | None) -> Game:
-    """Seat two participants, or one and the bot, in roles dealt at random."""
+def start_game(
+    settings: GameSettings, first: Participant, second: Participant | None, in_order: bool = False
+) -> Game:
+    """Seat two participants, or one and the bot. They give up the seats of their games that have ended.
+
+    The roles are dealt at random, unless `in_order` gives `first` the scenario's first role.
+    """
+    give_up_seats([player.pk for player in (first, second) if player])
+    preparation = settings.preparation_seconds if second else 0
     scenario, aids = settings.scenario, settings.aids
     now, seed = timezone.now(), secrets.randbits(_SEED_BITS)
     random = Random(seed)
-    players = (first, second) if random.random() < 0.5 else (second, first)
+    players = (first, second) if random.random() < 0.5 or in_order else (second, first)
     game = Game.objects.create(
         kind=Game.Kind.PEOPLE if second else Game.Kind.BOT,
         scenario=scenario.model_dump(mode="json"),
         seed=seed,
         shows_grades=settings.shows_grades,
         warns_below_no_deal=settings.warns_below_no_deal,
+        preparing=bool(preparation),
+        dealt_at=now if preparation else None,
         started_at=now,
-        ends_at=now + timedelta(seconds=scenario.limits.game_seconds),
+        ends_at=now + timedelta(seconds=preparation or scenario.limits.game_seconds),
         absence_limit=timedelta(seconds=scenario.limits.absence_seconds),
         # The bot opens.
         owed_by="" if second else scenario.role_names[players.index(None)],
@@ -70,6 +81,12 @@ def start_game(settings: GameSettings, first: Participant, second: Participant |
         )
     signals.game_created.send(Game, game=game)
     return game
+
+
+def give_up_seats(participant_ids: Collection[int]) -> None:
+    """Leave these participants with no current seat, except in a game that is still running."""
+    seats = Seat.objects.filter(participant__in=participant_ids, current=True)
+    seats.filter(game__ended_at__isnull=False).update(current=False)
 
 
 @transaction.atomic

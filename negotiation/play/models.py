@@ -1,6 +1,7 @@
 """Games, their seats and their event logs. Only the actions in this app write to them.
 
-To find the seat or game that a participant has now, use `current_of`, or `CURRENT_SEATS_SQL` in raw SQL.
+A participant has a seat in each game that they play. To find the seat or game that they have now,
+use `current_of`, or `CURRENT_SEATS_SQL` in raw SQL.
 To ask who holds a seat, use `Seat.holder`, `Seat.is_person`, or the filters `of_people` and `of_bot`.
 """
 
@@ -26,7 +27,7 @@ TURN_KINDS = ("say", "propose", "reject")
 MAX_NOTICE_LENGTH = 500
 
 CURRENT_SEATS_SQL = """play_seat own
-    JOIN play_seat partner ON partner.game_id = own.game_id AND partner.id != own.id
+    JOIN play_seat partner ON partner.game_id = own.game_id AND partner.id != own.id AND own.current
     JOIN play_game game ON game.id = own.game_id"""
 """For a FROM clause: each participant's current seat as `own`, with its `partner` seat and its `game`."""
 
@@ -55,13 +56,13 @@ class Participant(models.Model):
 class GameQuerySet(models.QuerySet["Game"]):
     def current_of(self, participant_id: int) -> Self:
         """The game of the participant's current seat, if they have one."""
-        return self.filter(seats__participant=participant_id)
+        return self.filter(seats__participant=participant_id, seats__current=True)
 
 
 class SeatQuerySet(models.QuerySet["Seat"]):
     def current_of(self, participant_id: int) -> Self:
-        """The seat that a participant has now, if any. It is still theirs after its game has ended."""
-        return self.filter(participant=participant_id)
+        """The seat that a participant has now, if any. It stays theirs until they go on to another game."""
+        return self.filter(participant=participant_id, current=True)
 
     def of_people(self) -> Self:
         return self.filter(participant__isnull=False)
@@ -82,7 +83,11 @@ class Game(models.Model):
     seed = models.BigIntegerField(null=True, help_text="Dealt the roles and the seats' seeds.")
     shows_grades = models.BooleanField(default=True)
     warns_below_no_deal = models.BooleanField(default=True)
-    started_at = models.DateTimeField()
+    preparing = models.BooleanField(
+        default=False, help_text="The players are reading their briefs, until `ends_at` at the latest."
+    )
+    dealt_at = models.DateTimeField(null=True, help_text="When the preparation began, if there was one.")
+    started_at = models.DateTimeField(help_text="When the clock started, after any preparation.")
     last_seq = models.PositiveIntegerField(default=0)
 
     # The clocks. After an outage, `clock.tick` moves them on.
@@ -147,23 +152,36 @@ class Seat(models.Model):
 
     game = models.ForeignKey(Game, models.CASCADE, related_name="seats")
     role = models.CharField(max_length=80)
-    participant = models.OneToOneField(
-        Participant, models.PROTECT, null=True, help_text="None for the bot, and in imported games."
+    participant = models.ForeignKey(
+        Participant,
+        models.PROTECT,
+        null=True,
+        related_name="seats",
+        help_text="None for the bot, and in imported games.",
     )
+    current = models.BooleanField(
+        default=True, help_text="False once its player has gone on to another game."
+    )
+    prepared_at = models.DateTimeField(null=True, help_text="When its player finished the preparation.")
     seed = models.BigIntegerField(null=True, help_text="Drew the preferences.")
     preferences = models.JSONField()
     aids = models.JSONField(default=list, help_text="The parts of a reading that this player is sent.")
     away_since = models.DateTimeField(null=True)
     score = models.FloatField(null=True)
     pay = models.DecimalField(
-        max_digits=12, decimal_places=2, null=True, help_text="All that a study owed at the game's end."
+        max_digits=12, decimal_places=2, null=True, help_text="What a study came to owe at this game's end."
     )
 
     objects = SeatQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["game", "role"], name="one_seat_a_role")]
+        constraints = [
+            models.UniqueConstraint(fields=["game", "role"], name="one_seat_a_role"),
+            models.UniqueConstraint(
+                fields=["participant"], condition=Q(current=True), name="one_current_seat"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.role

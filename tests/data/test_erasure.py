@@ -85,7 +85,7 @@ def test_a_batch_that_is_being_read_during_the_erasure_is_not_stored(monkeypatch
 def test_a_practice_game_is_ended_and_erased_with_the_bots_echo(admin_client):
     person = Person(make_study(practice=True))
     person.post("instructions"), person.post("practice")
-    game = person.enrolment.practice.seat.game
+    game = person.enrolment.practice.seats.get().game
     for seat in game.seats.all():
         actions.make_move(game, game.seats.all(), seat.role, actions.moves.Say(text="Quince Lane"))
     erase(admin_client, person)

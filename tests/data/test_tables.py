@@ -200,7 +200,7 @@ def test_a_practice_game_comes_on_request_under_its_players_own_id(tmp_path):
     study = make_study(practice=True)
     person = Person(study)
     person.post("instructions"), person.post("practice")
-    actions.stop(person.enrolment.practice.seat.game_id)
+    actions.stop(person.enrolment.practice.seats.get().game_id)
     assert export(tmp_path, "csv", "--study", study.slug)["games"] == []
     tables = export(tmp_path, "csv", "--study", study.slug, "--include-bot-games")
     [game], [who] = tables["games"], tables["participants"]

@@ -67,7 +67,7 @@ class Person:
 
     @property
     def seat(self):
-        return Seat.objects.get(participant=self.id)
+        return Seat.objects.current_of(self.id).get()
 
     @property
     def told(self):

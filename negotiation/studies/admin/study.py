@@ -31,7 +31,8 @@ _FIELDS = {
         *("currency", "base_pay", "bonus_threshold", "bonus_per_point"),
         *("waiting_pay", "compensation", "base_pay_without_partner"),
     ],
-    "The game": ["shows_grades", "warns_below_no_deal"],
+    "The game": ["preparation_seconds", "shows_grades", "warns_below_no_deal"],
+    "Rounds": ["rounds", "round_partners", "round_roles", "round_pay", "break_seconds"],
     "Steps": [
         *("consent", "instructions", "quiz_tries", "practice", "practice_scenario", "steps_minutes"),
         *("debrief", "show_frontier"),

@@ -1,6 +1,6 @@
 """A study's design, each person's way through it, its games and its pay."""
 
-from .design import AIDS, DEMO, Arm, Completion, Question, Study, lock_study
+from .design import AIDS, DEMO, Arm, Completion, Question, Round, Study, lock_study
 from .enrolment import Answer, Enrolment, Identity
 from .games import ImportedGame, StudyGame
 from .pay import LedgerEntry, PayBatch, PayLine, Restore
@@ -19,6 +19,7 @@ __all__ = [
     "PayLine",
     "Question",
     "Restore",
+    "Round",
     "Study",
     "StudyGame",
     "lock_study",

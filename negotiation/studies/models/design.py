@@ -19,6 +19,8 @@ from negotiation.studies.quiz import same_answer
 DEMO = "demo"
 """The slug of the study that every install starts with. Other code asks a study's properties instead."""
 
+MAX_ROUNDS = 20
+
 AIDS = {
     "board": "The board of what is agreed",
     "risk": "The breakdown risk and its warning",
@@ -58,6 +60,18 @@ class Study(models.Model):
     class Platform(models.TextChoices):
         PROLIFIC = "prolific", "Prolific"
         LINK = "link", "A plain link: SONA, a lab, another panel"
+
+    class Partners(models.TextChoices):
+        SAME = "same", "The same partner in every round"
+        NEW = "new", "Each round, someone they have not met"
+
+    class Roles(models.TextChoices):
+        KEPT = "kept", "Kept in every round"
+        SWAPPED = "swapped", "Swapped after each round"
+
+    class RoundPay(models.TextChoices):
+        SUM = "sum", "The sum of every round's bonus"
+        RANDOM = "random", "The bonus of one round, drawn at random"
 
     name = models.CharField(max_length=80, help_text="Participants see it, without the (2) of a copy.")
     slug = models.SlugField("name in the link", unique=True)
@@ -180,6 +194,30 @@ class Study(models.Model):
         "warn below no deal",
         default=True,
         help_text="Tell a player before they propose or accept less than their no-deal score.",
+    )
+
+    preparation_seconds = models.PositiveIntegerField(
+        "seconds to prepare",
+        default=0,
+        validators=_between(0, 7200),
+        help_text="Each player reads their brief, and answers any questions about it. The clock starts when "
+        "both are ready, or after this long. 0: no preparation, or 300 if it has questions.",
+    )
+
+    # Rounds
+    rounds = models.PositiveSmallIntegerField(
+        default=1, validators=_between(1, MAX_ROUNDS), help_text="How many games each person plays."
+    )
+    round_partners = models.CharField("partner", max_length=10, choices=Partners, default=Partners.SAME)
+    round_roles = models.CharField("roles", max_length=10, choices=Roles, default=Roles.KEPT)
+    round_pay = models.CharField("bonus", max_length=10, choices=RoundPay, default=RoundPay.SUM)
+    break_seconds = models.PositiveIntegerField(
+        "seconds between rounds",
+        null=True,
+        blank=True,
+        validators=_between(1, 86400),
+        help_text="To answer any questions and go on. One who takes longer has dropped out. "
+        "Empty: as long as the lobby's longest wait.",
     )
 
     # Steps. The quiz and the surveys are there if they have questions.
@@ -346,10 +384,38 @@ class Arm(models.Model):
         return self.name
 
 
+class Round(models.Model):
+    """A round that is played on another scenario than the study's."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="round_scenarios")
+    number = models.PositiveSmallIntegerField("round", validators=_between(2, MAX_ROUNDS))
+    scenario = models.ForeignKey(Scenario, models.PROTECT, related_name="+")
+    locked_scenario = models.JSONField(
+        null=True, editable=False, help_text="As it was when the study locked."
+    )
+
+    class Meta:
+        ordering = ["number"]
+        verbose_name = "round with its own scenario"
+        verbose_name_plural = "rounds with their own scenario"
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_scenario_a_round")]
+
+    def __str__(self) -> str:
+        return f"Round {self.number}"
+
+    @cached_property
+    def rules(self) -> rules.Scenario:
+        """Before the study's pay and its levels are applied."""
+        locked = self.locked_scenario
+        return rules.Scenario.model_validate(locked) if locked else self.scenario.to_rules()
+
+
 class Question(models.Model):
     class Part(models.TextChoices):
         QUIZ = "quiz", "Comprehension quiz"
         BEFORE = "before", "Survey before the game"
+        PREPARATION = "prepare", "Preparation, with the brief"
+        ROUND = "round", "After each round"
         AFTER = "after", "Survey after the game"
 
     class Kind(models.TextChoices):

@@ -13,13 +13,14 @@ from .design import Question, Study
 class Enrolment(models.Model):
     """One for each person who was let in. They arrived at `participant.created_at`.
 
-    `Game.objects.current_of` finds their game. A step's time stays empty if the study lacks that step.
+    `Game.objects.current_of` finds their latest game. A step's time stays empty if the study lacks that step.
     """
 
     class Stage(models.TextChoices):
         JOINED = "joined", "Before the lobby"
         WAITING = "waiting", "In the lobby"
         SEATED = "seated", "Playing"
+        BETWEEN = "between", "Between rounds"
         PLAYED = "played", "In the last survey"
         DONE = "done"
 
@@ -43,6 +44,9 @@ class Enrolment(models.Model):
     stage = models.CharField(max_length=16, choices=Stage, default=Stage.JOINED)
     ending = models.CharField(
         max_length=16, choices=Ending, blank=True, help_text="Decides their pay and their completion code."
+    )
+    round = models.PositiveSmallIntegerField(
+        default=1, help_text="The round that they wait for, are playing or have just played."
     )
 
     consented_at = models.DateTimeField(null=True)
@@ -70,6 +74,17 @@ class Enrolment(models.Model):
     ready_at = models.DateTimeField(null=True, help_text="When they answered it.")
     waited_until = models.DateTimeField(null=True)
 
+    waited_earlier = models.DurationField(
+        default=timedelta, help_text="The part of `waited` before this round."
+    )
+    between_since = models.DateTimeField(null=True, help_text="When their last game ended, plus any outage.")
+    surveyed_round = models.PositiveSmallIntegerField(
+        default=0, help_text="The last round after which they answered the questions."
+    )
+    paid_round = models.PositiveSmallIntegerField(
+        null=True, help_text="The round that was drawn for their bonus, if the study pays only one."
+    )
+
     ended_at = models.DateTimeField(null=True, help_text="When `ending` was set.")
     surveyed_after_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True, help_text="When the stage became done.")
@@ -80,11 +95,12 @@ class Enrolment(models.Model):
         indexes = [
             models.Index(fields=["study", "waiting_since"], condition=Q(stage="waiting"), name="the_lobby"),
             models.Index(fields=["study"], condition=Q(stage="joined"), name="before_the_lobby"),
+            models.Index(fields=["study"], condition=Q(stage="between"), name="between_rounds"),
         ]
         constraints = [
             models.CheckConstraint(
                 name="an_ending_once_played_or_done",
-                condition=Q(ending="", stage__in=["joined", "waiting", "seated"])
+                condition=Q(ending="", stage__in=["joined", "waiting", "seated", "between"])
                 | (~Q(ending="") & Q(stage__in=["played", "done"])),
             )
         ]
@@ -126,6 +142,7 @@ class Answer(models.Model):
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="answers", db_index=False)
     # Only simulated answers can go with their question: a real person locks the design.
     question = models.ForeignKey(Question, models.CASCADE, related_name="answers")
+    round = models.PositiveSmallIntegerField(default=0, help_text="0 for a question that is asked only once.")
     attempt = models.PositiveSmallIntegerField(default=1, help_text="Which try at the quiz; 1 in a survey.")
     value = models.TextField(help_text="The choice's text, the scale's number, or what was typed.")
     correct = models.BooleanField(null=True, help_text="Empty in a survey.")
@@ -134,7 +151,9 @@ class Answer(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [
-            models.UniqueConstraint(fields=["enrolment", "question", "attempt"], name="one_answer_a_try")
+            models.UniqueConstraint(
+                fields=["enrolment", "question", "round", "attempt"], name="one_answer_a_try"
+            )
         ]
 
     def __str__(self) -> str:

@@ -21,6 +21,7 @@ class StudyGame(models.Model):
     arm = models.ForeignKey(
         Arm, models.SET_NULL, null=True, related_name="games", help_text="An unlocked study may delete it."
     )
+    round = models.PositiveSmallIntegerField(default=1)
     block = models.PositiveIntegerField(null=True, help_text="From 1. Editing the arms cuts a block short.")
     place = models.PositiveSmallIntegerField(null=True, help_text="Within the block, from 1.")
 

@@ -76,6 +76,9 @@ class LedgerEntry(models.Model):
         Enrolment, models.PROTECT, related_name="ledger", verbose_name="participant"
     )
     reason = models.CharField(max_length=16, choices=Reason)
+    round = models.PositiveSmallIntegerField(
+        default=1, help_text="The round that earned it. Base pay and corrections are always under round 1."
+    )
     amount = models.DecimalField(max_digits=12, decimal_places=2)
     currency = models.CharField(max_length=8)
     paid_by_platform = models.BooleanField(
@@ -93,7 +96,9 @@ class LedgerEntry(models.Model):
         verbose_name_plural = "ledger"
         constraints = [
             models.UniqueConstraint(
-                fields=["enrolment", "reason"], condition=~Q(reason="correction"), name="paid_once_a_reason"
+                fields=["enrolment", "reason", "round"],
+                condition=~Q(reason="correction"),
+                name="paid_once_a_reason",
             ),
             models.UniqueConstraint(
                 fields=["enrolment", "amount", "note"],
