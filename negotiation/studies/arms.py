@@ -14,6 +14,7 @@ from negotiation.assist.health import TrackerState, tracker_state
 from negotiation.play.actions import GameSettings, start_game
 from negotiation.play.models import Participant
 
+from . import factors
 from .models import Arm, Study, StudyGame
 
 _CAUSES = {
@@ -45,13 +46,26 @@ def game_settings(place: StudyGame) -> GameSettings:
 
     This is worked out once, as the game starts. From then on, read the game and its seats.
     """
-    study = place.study
-    by_role = dict(zip(study.rules.role_names, aids_of(place.arm), strict=True))
+    if place.practice:
+        return _practice_settings(place.study)
+    study = factors.in_arm(place.study, place.arm)
     return GameSettings(
-        study.practice_rules() if place.practice else study.rules,
-        _common_aids(study) if place.practice else by_role,
+        study.rules,
+        dict(zip(study.rules.role_names, aids_of(study), strict=True)),
         shows_grades=study.shows_grades,
         warns_below_no_deal=study.warns_below_no_deal,
+    )
+
+
+def _practice_settings(study: Study) -> GameSettings:
+    """No arm is dealt yet, so it shows only what every player gets, whatever the arm and the role."""
+    variants = factors.variants(study)
+    given = [aids for variant in variants for aids in aids_of(variant)]
+    return GameSettings(
+        study.practice_rules(),
+        [aid for aid in ALL_AIDS if all(aid in aids for aids in given)],
+        shows_grades=all(variant.shows_grades for variant in variants),
+        warns_below_no_deal=all(variant.warns_below_no_deal for variant in variants),
     )
 
 
@@ -82,23 +96,16 @@ def next_place(study: Study, simulated: bool) -> StudyGame:
     return place
 
 
-def aids_of(arm: Arm | None) -> tuple[list[str], list[str]]:
-    """The first role's aids and the second's. With no arm, both get every aid."""
-    first, second = (arm.first_aids, arm.second_aids) if arm else (ALL_AIDS, ALL_AIDS)
+def aids_of(study: Study) -> tuple[list[str], list[str]]:
+    """The first role's aids and the second's."""
+    first, second = study.first_aids, study.second_aids
     return [aid for aid in ALL_AIDS if aid in first], [aid for aid in ALL_AIDS if aid in second]
-
-
-def _common_aids(study: Study) -> list[str]:
-    """The aids that every player gets, whatever the arm and the role."""
-    given = [aids for arm in study.arms.all() for aids in aids_of(arm)]
-    return [aid for aid in ALL_AIDS if all(aid in aids for aids in given)]
 
 
 def missing_aids(study: Study) -> MissingAids | None:
     """Why the study must start no game now, in any arm: unaided games alone would undo the randomisation."""
     if not study.waits_for_aids or (state := tracker_state(timezone.now())) == TrackerState.OK:
         return None
-    arms: list[Arm | None] = [*study.arms.all()]
-    needed = {aid for arm in arms or [None] for aids in aids_of(arm) for aid in aids}
+    needed = factors.aids_in_any_arm(study)
     lacking = needed & ENCODER_AIDS if state == TrackerState.NO_ENCODER else needed
     return MissingAids(_CAUSES[state], lasting=state != TrackerState.STARTING) if lacking else None

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from negotiation.rules import scoring
 from negotiation.rules.formatting import money
 
-from . import completion, ledger, prolific
+from . import completion, factors, ledger, prolific
 from .models import Completion, Question, Study
 
 _MOST_STORED = Decimal("9999999999.99")
@@ -35,6 +35,8 @@ def design_problems(study: Study) -> list[str]:
             study.practice_rules()
     except ValidationError as invalid:
         return [f"The scenario can't be played: {invalid.errors()[0]['msg'].removeprefix('Value error, ')}"]
+    if found := factors.problems(study):
+        return found
     return [
         *_questions(study),
         *_codes(study),
@@ -46,6 +48,8 @@ def design_problems(study: Study) -> list[str]:
 
 def unpayable(study: Study) -> list[str]:
     """The problem that keeps everyone out, of a rehearsal and the demo too: a game could never end."""
+    if found := factors.problems(study):
+        return found
     if (most := ledger.most_for_one(study)) <= _MOST_STORED:
         return []
     return [f"One person could earn {money(most, study.currency_sign)}, which is too much to record."]
@@ -56,9 +60,6 @@ def advice(study: Study) -> Iterator[str]:
         yield "There is no consent form."
     if study.max_participants is None and study.max_spend is None:
         yield "There is no cap on participants or on spending."
-    arms = [(frozenset(arm.first_aids), frozenset(arm.second_aids)) for arm in study.arms.all()]
-    if len(set(arms)) < len(arms):
-        yield "Two arms show the same aids."
     if study.rules.pay.per_point and study.rules.pay.threshold >= ledger.score_bounds(study)[1]:
         yield "Nobody can earn a bonus, since no score lies above its threshold."
     if study.show_frontier and study.rules.has_limits:

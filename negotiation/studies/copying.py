@@ -1,44 +1,43 @@
 """Copies a study, which is how a locked design is changed, and deletes one that was only tried."""
 
 from itertools import count
+from typing import Any
 
-from django.db import transaction
+from django.db import models, transaction
 
 from negotiation.play.models import Game, Participant
 
-from .models import LedgerEntry, Study, lock_study
+from .factors import make_arms
+from .models import PARTS, LedgerEntry, Level, Study, lock_study
 
-_NOT_COPIED = {
-    "id",
-    "name",
-    "slug",
-    "state",
-    "seed",
-    "locked_at",
-    "locked_scenario",
-    "locked_practice",
-    "turned_away",
-    "prolific_study_ids",
-}
+_NOT_COPIED = {"id", "name", "slug", "state", "seed", "prolific_study_ids"}
 
 
 @transaction.atomic
 def copy_study(study: Study) -> Study:
     """A draft with the same design and redirects, on the scenario as it is now, with a new seed and codes."""
     number = next(n for n in count(2) if not Study.objects.filter(slug=f"{study.slug[:44]}-{n}").exists())
-    fields = [field.name for field in Study._meta.concrete_fields if field.name not in _NOT_COPIED]
     copy = Study.objects.create(
         name=f"{study.name[:72]} ({number})",
         slug=f"{study.slug[:44]}-{number}",
-        **{name: getattr(study, name) for name in fields},
+        **{name: value for name, value in _editable(study).items() if name not in _NOT_COPIED},
     )
-    for parts in (study.arms.all(), study.questions.all()):
-        for part in parts:
-            part.pk, part.study = None, copy
-            part.save(force_insert=True)
+    copies: dict[models.Model, models.Model] = {study: copy}
+    rows = [*study.factors.all(), *Level.objects.filter(factor__study=study)]
+    for row in [*rows, *(row for part in PARTS for row in getattr(study, part).all())]:
+        fields = {
+            n: copies.get(v, v) if isinstance(v, models.Model) else v for n, v in _editable(row).items()
+        }
+        copies[row] = row._meta.default_manager.create(**fields | {"id": None})
+    make_arms(copy)
     for completion in study.completions.all():
         copy.completions.filter(way=completion.way).update(url=completion.url)
     return copy
+
+
+def _editable(row: models.Model) -> dict[str, Any]:
+    """What the lock and the participants have written is not editable."""
+    return {field.name: getattr(row, field.name) for field in row._meta.concrete_fields if field.editable}
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ from negotiation.rules.formatting import money
 from negotiation.rules.moves import Refusal
 from negotiation.rules.scoring import Pay
 
+from . import factors
 from .models import Enrolment, LedgerEntry, Study, lock_study
 
 Ending, Reason = Enrolment.Ending, LedgerEntry.Reason
@@ -61,7 +62,11 @@ def score_bounds(study: Study) -> tuple[float, float]:
 
 
 def most_for_one(study: Study) -> Decimal:
-    """The most that one person can earn."""
+    """The most that one person can earn, in any arm."""
+    return max(map(_most_in_arm, factors.variants(study)))
+
+
+def _most_in_arm(study: Study) -> Decimal:
     pay, wait, best = study.rules.pay, timedelta(seconds=study.lobby_seconds), score_bounds(study)[1]
     return max(cents(sum(earnings(study, pay, ending, wait, best).values())) for ending in Ending)
 

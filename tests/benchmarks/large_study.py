@@ -13,6 +13,7 @@ from negotiation.rules import scoring
 from negotiation.rules.preferences import PREFERENCES
 from negotiation.rules.scenario import draw_preferences, job_interview
 from negotiation.studies.models import AIDS, Answer, Enrolment, Identity, LedgerEntry, Study, StudyGame
+from tests.studies.people import add_arms
 
 MESSAGES = 16
 LINES = ("I would need at least {} an hour", "could we say Sydney, for {}?", "- no, {} is too much for us")
@@ -26,7 +27,7 @@ MODELS = (
 @transaction.atomic
 def fill(games):
     study = Study.objects.create(name="Large", slug="large", scenario=Study.objects.get().scenario)
-    arms = [study.arms.create(name=name) for name in ("control", "aided")]
+    arms = add_arms(study, control=[], aided=[])
     questions = [study.questions.create(part="after", kind="scale", name=name, text=name) for name in "abc"]
     for start in range(0, games, 200):
         numbers = range(start, min(games, start + 200))

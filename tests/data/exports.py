@@ -12,7 +12,7 @@ from django.test import Client
 from negotiation.assist.models import Progress, Reading
 from negotiation.studies.models import AIDS
 from tests.clients import TERMS
-from tests.studies.people import make_study, pair
+from tests.studies.people import add_arms, make_study, pair
 
 FORMATS = ("csv", "dialogues", "jobinterview")
 
@@ -57,7 +57,7 @@ def staff_with(*permissions):
 
 def aided_study(**fields):
     study = make_study(platform="prolific", **fields)
-    study.arms.create(name="aided", first_aids=[*AIDS], second_aids=[*AIDS])
+    add_arms(study, aided=[*AIDS])
     study.questions.create(part="after", kind="scale", name="fair", text="Was it fair?")
     study.questions.create(part="after", kind="text", name="more", text="Anything else?")
     return study

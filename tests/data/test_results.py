@@ -9,7 +9,7 @@ from negotiation.data import estimates
 from negotiation.data.results import results
 from negotiation.studies.endings import stop_game
 from tests.data.exports import aided_study, play_fully, staff_with
-from tests.studies.people import deal, make_study, pair
+from tests.studies.people import add_arms, deal, make_study, pair
 
 
 def measure(found, title):
@@ -62,7 +62,7 @@ def test_a_real_difference_shows_and_too_few_games_get_no_interval():
 
 def test_arms_are_compared_on_games_that_were_played_out(db, time):
     study = make_study()
-    study.arms.create(name="control"), study.arms.create(name="aided")
+    add_arms(study, control=[], aided=[])
     joint = []
     for _ in range(4):
         first, second = pair(study)

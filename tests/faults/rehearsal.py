@@ -30,6 +30,7 @@ from negotiation.scenarios.models import store_scenario
 from negotiation.studies.models import Study
 from tests.faults import checks
 from tests.faults.watch import Watch
+from tests.studies.people import add_arms
 
 _PACE, _HURRIED_PACE = 1.5, 0.1
 _LONGEST_JOURNEY = 1200
@@ -54,8 +55,7 @@ def create_study():
         ready_check=True,
         ready_seconds=20,
     )
-    study.arms.create(name="none")
-    study.arms.create(name="aids", first_aids=["board", "risk"], second_aids=["disclosures", "suggestions"])
+    add_arms(study, none=[], aids=(["board", "risk"], ["disclosures", "suggestions"]))
     study.questions.create(name="sum", text="1 + 1?", kind="text", right_answer="2")
     study.questions.create(part="after", name="words", text="Any words?", kind="text")
     return Study.objects.get(pk=study.pk)

@@ -16,7 +16,7 @@ from negotiation.studies import batches, ledger, lobby
 from negotiation.studies.models import DEMO, Study
 from tests.games import Match
 from tests.monitor.pages import Script, add_ended_games, game_page, monitor, send_notice, words
-from tests.studies.people import Person, deal, make_study, pair
+from tests.studies.people import Person, add_arms, deal, make_study, pair
 
 pytestmark = pytest.mark.django_db
 
@@ -71,7 +71,7 @@ def test_one_who_chose_the_bot_is_watched_but_is_not_in_the_funnel(admin_client)
 
 def test_running_games_show_their_risk_and_whether_tracking_keeps_up(admin_client, time, monkeypatch):
     study, tracker = make_study(), Script(monkeypatch)
-    study.arms.create(name="No aids")
+    add_arms(study, **{"No aids": []})
     ann, ben = pair(study)
     pair(make_study())
     ann.do("say", text="no")

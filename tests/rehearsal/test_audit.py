@@ -30,7 +30,7 @@ from negotiation.rehearsal.report import CHECKS, audit
 from negotiation.studies import batches, ledger, lobby
 from negotiation.studies.models import Answer, Enrolment, LedgerEntry, Study, StudyGame
 from tests.clients import TERMS
-from tests.studies.people import Person, add_quiz, make_study
+from tests.studies.people import Person, add_arms, add_quiz, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -100,8 +100,7 @@ def play():
         platform="prolific", state="draft", bonus_threshold=0, bonus_per_point=Decimal("0.0137")
     )
     add_quiz(study)
-    study.arms.create(name="none")
-    study.arms.create(name="board", first_aids=["board"], second_aids=["board", "disclosures"])
+    add_arms(study, none=[], board=(["board"], ["board", "disclosures"]))
     people = ann, bob, cat, _ = [Recorded(study, number) for number in range(1, 5)]
     for number, person in enumerate((ann, bob) * 3):
         person.do("say", text=f"Message {number}")

@@ -28,7 +28,7 @@ from negotiation.studies.models import AIDS, DEMO, Study  # noqa: E402
 from tests.clients import TERMS  # noqa: E402
 from tests.releases import FOLDER, use  # noqa: E402
 from tests.servers import ROOT  # noqa: E402
-from tests.studies.people import Person, add_quiz, make_study  # noqa: E402
+from tests.studies.people import Person, add_arms, add_quiz, make_study  # noqa: E402
 
 CHAT = (
     "Hi! The city matters most to me. Could we do Sydney?",
@@ -62,8 +62,7 @@ def fill():
     study = make_study(
         name="Pilot", slug="pilot", platform="prolific", consent="I agree to take part.", bonus_threshold=0
     )
-    study.arms.create(name="all", first_aids=list(AIDS), second_aids=list(AIDS))
-    study.arms.create(name="board", first_aids=["board"], second_aids=["board"])
+    add_arms(study, all=list(AIDS), board=["board"])
     quiz = add_quiz(study)
     survey = study.questions.create(part="after", name="comment", text="How did it go?", kind="text")
     tracker = tracking.Tracker()

@@ -11,13 +11,13 @@ from tests.clients import Player
 from tests.prolific import new_ids
 
 STUDY = """
+from tests.studies.people import add_arms
 from negotiation.studies.models import Study
 study = Study.objects.create(
     name="Capped", slug="capped", scenario=Study.objects.get(slug="demo").scenario, state="open",
     platform="prolific", base_pay=3, max_spend=40,
 )
-study.arms.create(name="control")
-study.arms.create(name="board", first_aids=["board"], second_aids=["board"])
+add_arms(study, control=[], board=["board"])
 """
 
 

@@ -20,13 +20,13 @@ from negotiation.scenarios.models import Scenario
 from negotiation.studies.models import Study
 
 Scenario.objects.update(game_seconds=20, absence_seconds=5, messages_before_proposal=2)
+from tests.studies.people import add_arms
 study = Study.objects.create(
     name="Aids", slug="aids", scenario=Study.objects.get().scenario, platform="prolific", signed_links=True,
     max_participants=2, base_pay=3, bonus_per_point="0.0137", waiting_pay="1.37", consent="Do you agree?",
     practice=True, debrief="Thanks.", show_frontier=True, lobby_seconds=6, ready_check=True, ready_seconds=5,
 )
-study.arms.create(name="none")
-study.arms.create(name="aids", first_aids=["board", "risk"], second_aids=["disclosures", "suggestions"])
+add_arms(study, none=[], aids=(["board", "risk"], ["disclosures", "suggestions"]))
 study.questions.create(name="deal", text="A deal is?", choices="Talk\\nTerms <&>", right_answer="Terms <&>")
 study.questions.create(name="sum", text="1 + 1?", kind="text", right_answer="2")
 study.questions.create(part="before", name="skill", text="Skilled?", kind="scale")

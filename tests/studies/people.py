@@ -11,7 +11,7 @@ from negotiation.live.snapshots import load_updates
 from negotiation.play import presence
 from negotiation.play.models import Participant, Seat
 from negotiation.scenarios.models import store_scenario
-from negotiation.studies import admission, lobby
+from negotiation.studies import admission, factors, lobby
 from negotiation.studies.models import DEMO, Enrolment, Study
 from tests.clients import TERMS
 from tests.prolific import new_ids
@@ -29,6 +29,23 @@ def study_of(scenario, **fields):
     """With its own copy of a scenario from `negotiation.rules`."""
     named = scenario.model_copy(update={"name": f"{scenario.name} ({next(_numbers) % 1000})"})
     return make_study(scenario=store_scenario(named), **fields)
+
+
+def add_factor(study, name, **levels):
+    """Each level is given as its changes, which may hold a stored `scenario`."""
+    factor = study.factors.create(name=name)
+    for level, given in levels.items():
+        changes = {key: value for key, value in given.items() if key != "scenario"}
+        factor.levels.create(name=level, scenario=given.get("scenario"), changes=changes)
+    factors.make_arms(study)
+    return factor
+
+
+def add_arms(study, **aids):
+    """One factor. Each level is given as both roles' aids, or as a tuple of each role's."""
+    sides = {name: given if isinstance(given, tuple) else (given, given) for name, given in aids.items()}
+    add_factor(study, "aids", **{n: {"first_aids": a, "second_aids": b} for n, (a, b) in sides.items()})
+    return list(study.arms.all())
 
 
 def add_quiz(study):

@@ -12,7 +12,7 @@ from negotiation.play import presence
 from negotiation.play.models import Game
 from negotiation.studies import arms
 from negotiation.studies.models import DEMO, Study
-from tests.studies.people import Person, make_study, pair, visit
+from tests.studies.people import Person, add_arms, make_study, pair, visit
 from tracking.tracker import without_board
 
 pytestmark = pytest.mark.usefixtures("db")
@@ -20,8 +20,7 @@ pytestmark = pytest.mark.usefixtures("db")
 
 def study_with(aids, **fields):
     study = make_study(**fields)
-    study.arms.create(name="control")
-    study.arms.create(name="treated", second_aids=aids)
+    add_arms(study, control=[], treated=([], aids))
     return study
 
 

@@ -15,7 +15,7 @@ from negotiation.play.models import Game
 from negotiation.rules.moves import Refusal
 from negotiation.studies import arms, lobby
 from negotiation.studies.models import AIDS
-from tests.studies.people import Person, make_study, pair
+from tests.studies.people import Person, add_arms, make_study, pair
 
 pytestmark = pytest.mark.usefixtures("db", "time")
 
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("db", "time")
 @given(st.integers(0, 2**31 - 1), st.integers(1, 4), st.lists(st.booleans(), min_size=4, max_size=9))
 def test_arms_stay_balanced_and_follow_from_the_seed_whatever_is_rehearsed_between(seed, count, rehearsed):
     study = make_study(seed=seed)
-    made = [study.arms.create(name=str(number)) for number in range(count)]
+    made = add_arms(study, **{str(number): [] for number in range(count)})
     for simulated in rehearsed:
         for _ in range(2):
             participant = lobby.join(study, simulated=simulated).id
@@ -44,10 +44,10 @@ def test_blocks_are_shuffled():
 
 def test_arms_can_be_replaced_after_a_rehearsal():
     study = make_study()
-    study.arms.create(name="old"), study.arms.create(name="older")
+    add_arms(study, old=[], older=[])
     pair(study, simulated=True)
-    study.arms.all().delete()
-    study.arms.create(name="new")
+    study.factors.all().delete()
+    add_arms(study, new=[])
     place = pair(study, simulated=True)[0].seat.game.in_study
     assert (place.arm.name, place.block, place.place) == ("new", 2, 1)
 
@@ -64,7 +64,7 @@ SIGNS_OF = {
 def test_what_an_arm_hides_is_stored_but_never_sent(aid, monkeypatch):
     """The recruiter has only this aid, and the worker all the others."""
     study, pushed = make_study(), []
-    study.arms.create(name="one-sided", first_aids=[aid], second_aids=[*AIDS.keys() - {aid}])
+    add_arms(study, **{"one-sided": ([aid], [*AIDS.keys() - {aid}])})
     recruiter, worker = sorted(pair(study), key=lambda person: person.seat.role)
     monkeypatch.setattr(news, "publish_after_commit", pushed.extend)
     worker.do("say", text="I need at least 35, and I would love Sydney")
@@ -85,7 +85,7 @@ def test_what_an_arm_hides_is_stored_but_never_sent(aid, monkeypatch):
 
 def test_an_arm_with_no_aids_is_read_all_the_same():
     study = make_study()
-    study.arms.create(name="control")
+    add_arms(study, control=[])
     person, _ = pair(study)
     person.do("say", text="Sydney, please")
     track_unread(load_tracker())

@@ -6,7 +6,7 @@ from negotiation.play.models import Game
 from negotiation.rules.moves import WalkAway
 from negotiation.rules.scenario import job_interview
 from negotiation.studies.models import Answer
-from tests.studies.people import Person, add_quiz, deal, make_study, pair
+from tests.studies.people import Person, add_arms, add_quiz, deal, make_study, pair
 
 pytestmark = pytest.mark.usefixtures("db", "time")
 
@@ -38,7 +38,7 @@ def test_the_steps_come_in_order_and_none_can_be_skipped():
 
 def test_the_practice_game_is_announced_and_gives_away_no_brief_and_no_arms_aid():
     study = make_study(practice=True)
-    study.arms.create(name="some", first_aids=["board"], second_aids=["board", "risk"])
+    add_arms(study, some=(["board"], ["board", "risk"]))
     person = Person(study)
     assert "a program, not a person" in person.post("instructions").text
     person.post("practice")

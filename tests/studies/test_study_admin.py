@@ -4,11 +4,11 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission, User
 
-from negotiation.studies import batches, checklist, prolific
+from negotiation.studies import batches, checklist, factors, prolific
 from negotiation.studies.endings import stop_game
-from negotiation.studies.models import LedgerEntry, PayBatch, Study
+from negotiation.studies.models import AIDS, LedgerEntry, PayBatch, Study
 from tests.admin_pages import as_shown
-from tests.studies.people import Person, add_quiz, make_study, pair
+from tests.studies.people import Person, add_arms, add_quiz, make_study, pair
 
 pytestmark = pytest.mark.usefixtures("db", "time")
 STUDIES = "/admin/studies/study/"
@@ -21,15 +21,12 @@ def edit(client, study, **changes):
     return page
 
 
-def test_a_name_and_a_scenario_make_an_open_two_arm_prolific_study(admin_client):
+def test_a_name_and_a_scenario_make_an_open_prolific_study(admin_client):
     typed = {"name": "Aids", "slug": "aids", "scenario": Study.objects.get().scenario_id, "state": "open"}
     form = as_shown(admin_client.get(f"{STUDIES}add/")) | typed | {"_save": "Save"}
     page = admin_client.post(f"{STUDIES}add/", form, follow=True)
     study = Study.objects.get(slug="aids")
-    assert study.is_open and [(arm.name, len(arm.first_aids)) for arm in study.arms.all()] == [
-        ("control", 0),
-        ("aided", 4),
-    ]
+    assert study.is_open and study.first_aids == study.second_aids == list(AIDS)
     assert "http://testserver/join/aids/?PROLIFIC_PID={{%PROLIFIC_PID%}}&amp;STUDY_ID=" in page.text
     assert [completion.code in page.text for completion in study.completions.all()] == [True] * 7
 
@@ -62,37 +59,37 @@ def test_a_study_that_cannot_work_does_not_open_says_why_and_keeps_what_was_type
 
 def test_once_someone_has_joined_only_the_running_of_a_study_can_change(admin_client):
     study = make_study(consent="May we?")
-    study.arms.create(name="control")
+    add_arms(study, control=[])
     add_quiz(study)
     url = f"{STUDIES}{study.pk}/change/"
     stale = as_shown(admin_client.get(url))
     Person(study)
     for change in (
         {"consent": "Typed late"},
-        {"arms-0-name": "Typed late"},
         {"questions-0-text": "Typed late"},
     ):
         page = admin_client.post(url, stale | change | {"max_spend": 60}, follow=True).text
         assert "locked the design" in page and "Typed late" in page and "changed successfully" not in page
-    assert "locked the design" in admin_client.post(url, stale | {"arms-0-DELETE": "on"}).text
+    assert "locked the design" in admin_client.post(url, stale | {"questions-0-DELETE": "on"}).text
     admin_client.post(url, stale | {"max_spend": 50})
-    edit(admin_client, study, consent="", base_pay=1, **{"arms-0-DELETE": "on", "questions-0-text": "?"})
+    edit(admin_client, study, consent="", base_pay=1, **{"questions-0-DELETE": "on", "questions-0-text": "?"})
     assert (study.consent, study.base_pay, study.max_spend) == ("May we?", 3, 50) and study.locked_at
     assert study.arms.exists() and study.questions.get().text == "What is a deal?"
     page = edit(admin_client, study, max_spend=4)
     assert "4.75 is promised already" in page.text
-    assert "worker: no aids" in page.text and "The right answer: Terms" in page.text
+    assert "The right answer: Terms" in page.text
 
 
 def test_a_copy_is_an_unlocked_draft_with_the_same_design_and_new_codes(admin_client):
     study = make_study(consent="May we?")
-    study.arms.create(name="board", first_aids=["board"])
+    add_arms(study, board=["board"])
     add_quiz(study)
     Person(study)
     admin_client.post(STUDIES, {"action": "copy", "_selected_action": study.pk})
     copy = Study.objects.get(slug=f"{study.slug}-2")
     assert (copy.state, copy.locked_at, copy.consent) == ("draft", None, "May we?")
-    assert copy.arms.get().first_aids == ["board"] and copy.questions.get().right_answer == "Terms"
+    assert factors.in_arm(copy, copy.arms.get()).first_aids == ["board"]
+    assert copy.questions.get().right_answer == "Terms"
     assert copy.completions.first().code != study.completions.first().code and study.arms.exists()
 
 

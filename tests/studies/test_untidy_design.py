@@ -10,7 +10,7 @@ from negotiation.play.models import Game, Participant
 from negotiation.studies.copying import copy_study
 from negotiation.studies.models import LedgerEntry, Question, Study
 from tests.admin_pages import as_shown, new_row
-from tests.studies.people import Person, add_quiz, deal, make_study, pair
+from tests.studies.people import Person, add_arms, add_quiz, deal, make_study, pair
 
 pytestmark = pytest.mark.usefixtures("db", "time")
 STUDIES = "/admin/studies/study/"
@@ -83,18 +83,9 @@ def test_the_second_click_repeats_the_warning_that_the_browser_dropped_with_the_
     assert "counted once" in page and "so its state is “Draft”" in page
 
 
-def test_two_arms_can_trade_names(admin_client):
-    study = make_study()
-    study.arms.create(name="a", first_aids=["board"])
-    study.arms.create(name="b")
-    url, shown = opened(admin_client, study)
-    admin_client.post(url, shown | {"arms-0-name": "b", "arms-1-name": "a"})
-    assert list(study.arms.values_list("name", "first_aids")) == [("b", ["board"]), ("a", [])]
-
-
 def test_closing_a_locked_study_keeps_the_names_of_its_arms_and_questions(admin_client):
     study = make_study()
-    study.arms.create(name="control")
+    add_arms(study, control=[])
     add_quiz(study)
     Person(study)
     url, shown = opened(admin_client, study)

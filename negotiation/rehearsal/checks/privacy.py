@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from negotiation.play.models import Seat
-from negotiation.studies.models import Arm, Study
+from negotiation.studies import factors
+from negotiation.studies.models import Study
 
 from ..evidence import Evidence
 from ..record import Record, Session
@@ -35,7 +36,6 @@ _OF_THE_PLAY = {"events", "reading", "status", "corrections", "dismissed", "noti
 def nothing_leaked(evidence: Evidence) -> Iterator[str]:
     seated = [seat.participant for game in evidence.games for seat in game.seats.all()]
     tokens = {*evidence.enrolments, *(participant.token for participant in seated if participant)}
-    arms = list(evidence.study.arms.all())
     for record in evidence.records:
         parts = list(_parts([session.frames() for session in record.sessions]))
         leaves = [str(part) for part in parts if isinstance(part, str | float)]
@@ -48,7 +48,9 @@ def nothing_leaked(evidence: Evidence) -> Iterator[str]:
             if seat := evidence.seats.get(session.token):
                 yield from _own_side(record, session, seat)
                 yield from _hidden_ranges(record, session, seat)
-                yield from _hidden_aids(record, session, _aids(arms, seat, session is record.practice))
+                yield from _hidden_aids(
+                    record, session, _aids(evidence.study, seat, session is record.practice)
+                )
         if seat := evidence.seats.get(record.session.token if record.session else ""):
             practice = evidence.seats.get(record.practice.token if record.practice else "")
             for secret in _secrets_in(text, parts, evidence.study, seat, practice):
@@ -158,14 +160,12 @@ def _secrets_in(
             yield "brief"
 
 
-def _aids(arms: list[Arm], seat: Seat, practising: bool) -> set[str]:
+def _aids(study: Study, seat: Seat, practising: bool) -> set[str]:
     if practising:
-        return set(_FIELDS).intersection(
-            *(aids for arm in arms for aids in (arm.first_aids, arm.second_aids))
-        )
-    if not hasattr(seat.game, "in_study") or not (arm := seat.game.in_study.arm):
-        return set(_FIELDS)
-    return set(arm.first_aids if seat.role == seat.game.rules.role_names[0] else arm.second_aids)
+        given = (aids for one in factors.variants(study) for aids in (one.first_aids, one.second_aids))
+        return set(_FIELDS).intersection(*given)
+    own = factors.in_arm(study, seat.game.in_study.arm if hasattr(seat.game, "in_study") else None)
+    return set(own.first_aids if seat.role == seat.game.rules.role_names[0] else own.second_aids)
 
 
 def _hidden_aids(record: Record, session: Session, aids: set[str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A study's arms, questions and completion codes. They need no permissions of their own."""
+"""A study's questions and completion codes. They need no permissions of their own."""
 
 from typing import Any
 
@@ -7,20 +7,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from negotiation.scenarios.admin_forms import NamedRowsFormSet, TypedFields
-from negotiation.studies import arms
-from negotiation.studies.models import AIDS, Arm, Completion, Question, Study
-
-
-def _aids_field(label: str) -> forms.MultipleChoiceField:
-    choices = list(AIDS.items())
-    return forms.MultipleChoiceField(
-        label=label, choices=choices, required=False, widget=forms.CheckboxSelectMultiple
-    )
-
-
-class _ArmForm(forms.ModelForm):  # type: ignore[type-arg]
-    first_aids = _aids_field("The first role sees")
-    second_aids = _aids_field("The second role sees")
+from negotiation.studies.models import Completion, Question, Study
 
 
 def shows_locked(request: HttpRequest, study: Study | None) -> bool:
@@ -55,32 +42,6 @@ class _PartOfStudy(TypedFields, admin.options.InlineModelAdmin):  # type: ignore
         return not locked and request.user.has_perm(f"studies.{'change' if obj else 'add'}_study")
 
     has_add_permission = has_delete_permission = has_change_permission
-
-
-class ArmInline(_PartOfStudy, admin.TabularInline):  # type: ignore[type-arg]
-    model = Arm
-    form = _ArmForm
-    formset = _DesignFormSet
-    fields = ["name", "first_aids", "second_aids"]
-    verbose_name_plural = "Arms: each pair gets one, at random in balanced blocks. With none, all aids show"
-
-    SUGGESTED = [{"name": "control"}, {"name": "aided", "first_aids": list(AIDS), "second_aids": list(AIDS)}]
-
-    def get_extra(self, request: HttpRequest, obj: Study | None = None, **kwargs: Any) -> int:
-        return 0 if obj else len(self.SUGGESTED)
-
-    def get_fields(self, request: HttpRequest, obj: Study | None = None) -> Any:
-        return self.fields if self.has_change_permission(request, obj) else ["name", "aids"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Study | None = None) -> list[str]:
-        return ["aids"]
-
-    @admin.display(description="What each role sees")
-    def aids(self, arm: Arm) -> str:
-        if arm.pk is None:
-            return ""
-        seen = zip(arm.study.rules.role_names, arms.aids_of(arm), strict=True)
-        return "\n".join(f"{role}: {', '.join(aids) or 'no aids'}" for role, aids in seen)
 
 
 class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-arg]

@@ -11,15 +11,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from negotiation.rules.formatting import money
 from negotiation.scenarios.admin_forms import Editor, EditorForm, only_once
 from negotiation.scenarios.number_fields import ScoreField, check_currency
 from negotiation.studies.copying import copy_study, delete_study
-from negotiation.studies.models import Arm, Study
+from negotiation.studies.models import AIDS, Study
 
 from .. import admission, arms, checklist, completion, ledger, prolific
-from .inlines import ArmInline, CompletionInline, QuestionInline, refuse_if_locked, shows_locked
+from .inlines import CompletionInline, QuestionInline, refuse_if_locked, shows_locked
 
 _FIELDS = {
     None: ["name", "slug", "scenario", "state"],
@@ -31,7 +32,7 @@ _FIELDS = {
         *("currency", "base_pay", "bonus_threshold", "bonus_per_point"),
         *("waiting_pay", "compensation", "base_pay_without_partner"),
     ],
-    "The game": ["preparation_seconds", "shows_grades", "warns_below_no_deal"],
+    "The game": ["preparation_seconds", "first_aids", "second_aids", "shows_grades", "warns_below_no_deal"],
     "Rounds": ["rounds", "round_partners", "round_roles", "round_pay", "break_seconds"],
     "Steps": [
         *("consent", "instructions", "quiz_tries", "practice", "practice_scenario", "steps_minutes"),
@@ -54,7 +55,7 @@ _SUGGESTED = {
 
 
 class _StudyForm(EditorForm):
-    parts = ("arms", "questions", "completions")
+    parts = ("questions", "completions")
 
     def clean(self) -> None:
         super().clean()
@@ -89,6 +90,14 @@ class StudyAdmin(Editor):
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "bonus_threshold":
             kwargs["form_class"] = ScoreField
+        if db_field.name in ("first_aids", "second_aids"):
+            return forms.MultipleChoiceField(
+                label=capfirst(db_field.verbose_name),
+                choices=AIDS,
+                initial=db_field.get_default(),
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+            )
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
@@ -119,18 +128,11 @@ class StudyAdmin(Editor):
 
     def get_inlines(self, request: HttpRequest, obj: Study | None = None) -> Any:
         if obj is None:
-            return [ArmInline, QuestionInline]
-        return [] if obj.is_demo else [ArmInline, QuestionInline, CompletionInline]
+            return [QuestionInline]
+        return [] if obj.is_demo else [QuestionInline, CompletionInline]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> Any:
         return _SUGGESTED | super().get_changeform_initial_data(request)
-
-    def get_formset_kwargs(self, request: HttpRequest, obj: Any, inline: Any, prefix: str) -> dict[str, Any]:
-        kwargs = super().get_formset_kwargs(request, obj, inline, prefix)
-        # Not when the form comes back: a row that equals its initial values would not be saved.
-        if inline.model is Arm and obj.pk is None and request.method == "GET":
-            kwargs["initial"] = ArmInline.SUGGESTED
-        return kwargs
 
     def has_delete_permission(self, request: HttpRequest, obj: Study | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not (obj and obj.is_demo)

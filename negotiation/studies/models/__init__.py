@@ -1,20 +1,37 @@
 """A study's design, each person's way through it, its games and its pay."""
 
-from .design import AIDS, DEMO, Arm, Completion, Question, Round, Study, lock_study
+from .design import (
+    AIDS,
+    DEMO,
+    LEVEL_SETTINGS,
+    NOT_DESIGN,
+    PARTS,
+    Completion,
+    Question,
+    Round,
+    Study,
+    lock_study,
+)
 from .enrolment import Answer, Enrolment, Identity
+from .factors import Arm, Factor, Level
 from .games import ImportedGame, StudyGame
 from .pay import LedgerEntry, PayBatch, PayLine, Restore
 
 __all__ = [
     "AIDS",
     "DEMO",
+    "LEVEL_SETTINGS",
+    "NOT_DESIGN",
+    "PARTS",
     "Answer",
     "Arm",
     "Completion",
     "Enrolment",
+    "Factor",
     "Identity",
     "ImportedGame",
     "LedgerEntry",
+    "Level",
     "PayBatch",
     "PayLine",
     "Question",

@@ -27,11 +27,30 @@ AIDS = {
     "disclosures": "What each side has revealed",
     "suggestions": "Suggested deals",
 }
-"""The aids that an arm can show: stored name, and label."""
+"""The aids that a player can be shown: stored name, and label."""
+
+LEVEL_SETTINGS = (
+    *("instructions", "debrief", "show_frontier", "preparation_seconds"),
+    *("first_aids", "second_aids", "shows_grades", "warns_below_no_deal"),
+)
+"""The fields of a study that a level can change. Read them from `factors.in_arm`."""
+NOT_DESIGN = ("state", "seed", "prolific_workspace_id", "prolific_study_ids")
+"""The editable fields that belong to one run of a study, and so are left out of its file."""
+PARTS = ("round_scenarios", "questions")
+"""The related names of the rows, besides factors and levels, that a study's copy and its file hold."""
 
 
 def _between(low: int, high: int) -> list[Any]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+def _every_aid() -> list[str]:
+    return list(AIDS)
+
+
+def _check_aids(aids: Any) -> None:
+    if not isinstance(aids, list) or any(aid not in list(AIDS) for aid in aids):
+        raise ValidationError(f"Give a list of aids, out of {', '.join(AIDS)}.")
 
 
 def _new_seed() -> int:
@@ -187,6 +206,12 @@ class Study(models.Model):
     )
 
     # The game
+    first_aids = models.JSONField(
+        "the first role sees", default=_every_aid, blank=True, validators=[_check_aids]
+    )
+    second_aids = models.JSONField(
+        "the second role sees", default=_every_aid, blank=True, validators=[_check_aids]
+    )
     shows_grades = models.BooleanField(
         "show grades", default=True, help_text="A word beside a player's score, such as Fair or Very good."
     )
@@ -279,6 +304,8 @@ class Study(models.Model):
         return self.name
 
     def save(self, *args: Any, **kwargs: Any) -> None:
+        if "_fixed_rules" in vars(self):
+            raise TypeError("This is a study as one arm meets it, which must not be saved.")
         new = self._state.adding
         super().save(*args, **kwargs)
         if new and self.pays:
@@ -349,15 +376,12 @@ class Study(models.Model):
             return with_pay_of(self.rules, self.practice_scenario.to_rules())
         return without_secrets(self.rules)
 
-    @cached_property
-    def rules(self) -> rules.Scenario:
-        """The study's scenario with its pay, for what comes before a game. A started game has `game.rules`.
+    def fix_rules(self, scenario: rules.Scenario) -> None:
+        """For `factors.in_arm`: give this object an arm's scenario. It can no longer be saved."""
+        self._fixed_rules = scenario
 
-        It is cached until one of this object's fields is set. Edits don't reach a locked study.
-        """
-        if self.locked_scenario:
-            return rules.Scenario.model_validate(self.locked_scenario)
-        scenario, rate = self.scenario.to_rules(), self.bonus_per_point
+    def with_own_pay(self, scenario: rules.Scenario) -> rules.Scenario:
+        rate = self.bonus_per_point
         own = {
             "currency": self.currency or None,
             "base": self.base_pay,
@@ -367,21 +391,17 @@ class Study(models.Model):
         pay = scenario.pay.model_copy(update={name: v for name, v in own.items() if v is not None})
         return scenario.model_copy(update={"pay": pay})
 
+    @cached_property
+    def rules(self) -> rules.Scenario:
+        """The study's scenario with its pay, before any level's changes. A started game has `game.rules`.
 
-class Arm(models.Model):
-    """A condition of the experiment. A study with no arms shows every aid."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="arms")
-    name = models.CharField(max_length=40, help_text="Participants never see it.")
-    first_aids = models.JSONField("the first role sees", default=list, blank=True)
-    second_aids = models.JSONField("the second role sees", default=list, blank=True)
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_arm_a_name")]
-
-    def __str__(self) -> str:
-        return self.name
+        It is cached until one of this object's fields is set. Edits don't reach a locked study.
+        """
+        if "_fixed_rules" in vars(self):
+            return self._fixed_rules
+        if self.locked_scenario:
+            return rules.Scenario.model_validate(self.locked_scenario)
+        return self.with_own_pay(self.scenario.to_rules())
 
 
 class Round(models.Model):

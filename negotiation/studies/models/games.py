@@ -4,7 +4,8 @@ from django.db import models
 
 from negotiation.play.models import Game
 
-from .design import Arm, Study
+from .design import Study
+from .factors import Arm
 
 
 class StudyGame(models.Model):

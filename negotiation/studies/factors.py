@@ -1,0 +1,244 @@
+"""Crosses a study's factors into arms, works out what players meet in each, and finds what is wrong.
+
+A level's changes have the shape of a study file's level. A *field* is the path to one value in them, such as
+`("roles", "seller", "brief")` or `("instructions",)`.
+"""
+
+import copy
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, product
+from typing import Any
+
+from django.db import transaction
+
+from negotiation.rules import scenario as rules
+from negotiation.scenarios.files import BadFile, listed, validated
+from negotiation.scenarios.models import Scenario
+
+from .models import LEVEL_SETTINGS, Arm, Factor, Level, Study
+
+Field = tuple[str, ...]
+
+MAX_FACTORS, MAX_LEVELS, MAX_ARMS = 6, 16, 64
+COLUMNS: set[str] = set()
+"""The columns of the tables to which each factor adds its own. `negotiation.data` fills it."""
+
+
+@transaction.atomic
+def make_arms(study: Study) -> None:
+    """Call this after any change to factors or levels. An arm that keeps its levels keeps its games."""
+    levels = [list(factor.levels.all()) for factor in study.factors.prefetch_related("levels")]
+    stored = {frozenset(arm.levels.all()): arm for arm in study.arms.prefetch_related("levels")}
+    kept = []
+    for position, own in enumerate(product(*levels) if levels else ()):
+        arm = stored.get(frozenset(own)) or Arm(study=study)
+        arm.name, arm.position = " / ".join(level.name for level in own), position
+        arm.save()
+        arm.levels.set(own)
+        kept.append(arm.pk)
+    study.arms.exclude(pk__in=kept).delete()
+
+
+def arm_with(study: Study, levels: Collection[Level]) -> Arm:
+    """`levels` holds one of each factor."""
+    return next(arm for arm in study.arms.prefetch_related("levels") if set(arm.levels.all()) == set(levels))
+
+
+def in_arm(study: Study, arm: Arm | None, scenario: rules.Scenario | None = None) -> Study:
+    """The study as players in an arm meet it: a copy, not to be saved, with the levels' settings and `rules`.
+
+    `scenario` takes the place of the study's own, unless a level has one. Raises BadFile if the changes leave
+    a scenario that can't be played, which `problems` rules out before a study opens.
+    """
+    levels = list(arm.levels.all()) if arm else []
+    own_scenarios = (scenario_of(study, level) for level in levels if level.scenario_id)
+    scenario = next(own_scenarios, scenario or study.rules)
+    changes = {field: value for level in levels for field, value in flattened(level.changes).items()}
+    variant = copy.copy(study)
+    for name in LEVEL_SETTINGS:
+        if (name,) in changes:
+            setattr(variant, name, Study._meta.get_field(name).to_python(changes.pop((name,))))  # type: ignore[union-attr]
+    variant.fix_rules(_changed(scenario, changes) if changes else scenario)
+    return variant
+
+
+def variants(study: Study, scenario: rules.Scenario | None = None) -> list[Study]:
+    """The study as it is in each arm. With no arms, there is one."""
+    arms: list[Arm | None] = [*study.arms.prefetch_related("levels")]
+    return [in_arm(study, arm, scenario) for arm in arms or [None]]
+
+
+def aids_in_any_arm(study: Study) -> set[str]:
+    """It works no scenario out, so it is quick, and answers for a study whose arms can't be played too."""
+    levels = [list(factor.levels.all()) for factor in study.factors.prefetch_related("levels")]
+    aids: set[str] = set()
+    for name in ("first_aids", "second_aids"):
+        setting = next((own for own in levels if any(name in level.changes for level in own)), [Level()])
+        aids.update(*(level.changes.get(name, getattr(study, name)) for level in setting))
+    return aids
+
+
+def scenario_of(study: Study, level: Level) -> rules.Scenario:
+    """A level's whole scenario, with the study's pay, before any change to its fields."""
+    if level.locked_scenario:
+        return rules.Scenario.model_validate(level.locked_scenario)
+    return study.with_own_pay(level.scenario.to_rules()) if level.scenario else study.rules
+
+
+def lock_levels(study: Study) -> None:
+    """Copy the levels' scenarios, so that edits no longer reach them."""
+    for level in Level.objects.filter(factor__study=study, scenario__isnull=False):
+        level.locked_scenario = scenario_of(study, level).model_dump(mode="json")
+        level.save(update_fields=["locked_scenario"])
+
+
+def flattened(changes: Mapping[str, Any], within: Field = ()) -> dict[Field, Any]:
+    """Each field and its value. A role's points for one issue are one value."""
+    fields = {}
+    for key, value in changes.items():
+        if isinstance(value, dict) and len(within) < 3:
+            fields |= flattened(value, (*within, key))
+        else:
+            fields[(*within, key)] = value
+    return fields
+
+
+def nested(fields: Mapping[Field, Any], into: dict[str, Any] | None = None) -> dict[str, Any]:
+    """The reverse of `flattened`."""
+    changes = {} if into is None else into
+    for (*parents, key), value in fields.items():
+        inside = changes
+        for parent in parents:
+            inside[parent] = inside.get(parent) or {}
+            inside = inside[parent]
+        inside[key] = value
+    return changes
+
+
+def _by_role_name(scenario: rules.Scenario) -> dict[str, Any]:
+    """A scenario file with its roles as a level has them."""
+    source = scenario.model_dump(mode="json")
+    return source | {"roles": {role["name"]: role for role in source["roles"]}}
+
+
+def _changed(scenario: rules.Scenario, changes: Mapping[Field, Any]) -> rules.Scenario:
+    """The pay stays as it was fitted to the unchanged points, so that a level changes only what it names."""
+    applying = {f: value for f, value in changes.items() if f[0] != "roles" or f[1] in scenario.role_names}
+    source = nested(applying, into=_by_role_name(scenario))
+    return validated(source | {"roles": list(source["roles"].values())})
+
+
+def scenario_fields(scenario: rules.Scenario) -> dict[Field, Any]:
+    """Those that a level can change, with their values in this scenario."""
+    source = _by_role_name(scenario)
+    fields = flattened({part: source[part] for part in ("story", "roles", "limits", "pay")})
+    return {field: value for field, value in fields.items() if field[2:] != ("name",)}
+
+
+def label(field: Field) -> str:
+    """In words, such as "the brief of seller"."""
+    match field:
+        case ("roles", role, "points", issue):
+            return f"the points of {role} for {issue}"
+        case ("roles", role, part):
+            return f"the {part.replace('no_deal_score', 'no-deal score')} of {role}"
+        case ("limits" | "pay", _):
+            return f"“{_capital(scenario_model_field(field).verbose_name)}”"
+        case ("scenario" | "story" as name,):
+            return f"the {name}"
+    return f"“{_capital(Study._meta.get_field(field[0]).verbose_name)}”"  # type: ignore[union-attr]
+
+
+def _capital(text: Any) -> str:
+    return f"{text[:1].upper()}{text[1:]}"
+
+
+def scenario_model_field(field: Field) -> Any:
+    """The scenario editor's own field, which has the label, the bounds and the help."""
+    names = {"base": "base_pay", "threshold": "bonus_threshold", "per_point": "bonus_per_point"}
+    name = f"first_{field[2]}" if field[0] == "roles" else names.get(field[-1], field[-1])
+    return Scenario._meta.get_field(name)
+
+
+def fields_set_by(study: Study, factor: Factor) -> list[Field]:
+    """A whole scenario sets the fields in which it differs from another level's."""
+    levels = factor.levels.all()
+    fields = [field for level in levels for field in flattened(level.changes)]
+    if any(level.scenario_id for level in levels):
+        fields.append(("scenario",))
+        own = [scenario_fields(scenario_of(study, level)) for level in levels]
+        fields += [f for one, other in combinations(own, 2) for f in one if other.get(f, one[f]) != one[f]]
+    return list(dict.fromkeys(fields))
+
+
+def problems(study: Study) -> list[str]:
+    """Why the factors can't be run. The study's own scenario must be playable."""
+    factors = list(study.factors.prefetch_related("levels"))
+    if not factors:
+        return []
+    return [*size_problems([len(factor.levels.all()) for factor in factors])] or [
+        *_names(study, factors),
+        *_conflicts(study, factors),
+        *_arms(study),
+    ]
+
+
+def size_problems(level_counts: Sequence[int]) -> Iterator[str]:
+    if len(level_counts) > MAX_FACTORS:
+        yield f"A study can have {MAX_FACTORS} factors at most."
+    elif max(level_counts, default=0) > MAX_LEVELS:
+        yield f"A factor can have {MAX_LEVELS} levels at most."
+    elif (count := math.prod(level_counts)) > MAX_ARMS:
+        yield f"The factors make {count:,} arms, and a study can have {MAX_ARMS} at most."
+
+
+def _names(study: Study, factors: Sequence[Factor]) -> Iterator[str]:
+    for factor in factors:
+        if factor.name.casefold() in COLUMNS:
+            yield f"The data have a column “{factor.name}” already, so the factor needs another name."
+    names = list(study.arms.values_list("name", flat=True))
+    if len(set(names)) < len(names):
+        yield "Two arms have the same name. Take the / out of the levels' names."
+
+
+def _conflicts(study: Study, factors: Sequence[Factor]) -> Iterator[str]:
+    fields = {factor: fields_set_by(study, factor) for factor in factors}
+    for one, other in combinations(factors, 2):
+        # All of a role's points, when they are made generated, take in those for each issue.
+        both = (a for a, b in product(fields[one], fields[other]) if a[: len(b)] == b[: len(a)])
+        if shared := next(both, None):
+            yield (
+                f"The factors “{one}” and “{other}” both set {label(shared)}, so one would undo the other. "
+                "Set it in only one of them, or make them one factor with a level for each combination."
+            )
+
+
+def _arms(study: Study) -> Iterator[str]:
+    """The first thing that is wrong with an arm. Most faults would be repeated in the others."""
+    arms = list(study.arms.prefetch_related("levels__factor"))
+    roles: set[str] = set()
+    for arm in arms:
+        try:
+            scenario = in_arm(study, arm).rules
+        except BadFile as error:
+            yield f"The arm “{arm}” can't be played: {str(error).rstrip('.')}."
+            return
+        roles.update(scenario.role_names)
+        if (sign := scenario.pay.currency) != study.currency_sign:
+            yield f"The arm “{arm}” pays in {sign}, not {study.currency_sign}. Set the study's currency sign."
+            return
+        for level in arm.levels.all():
+            if (named := level.changes.get("roles")) and not named.keys() & set(scenario.role_names):
+                yield _no_such_role(level, named, scenario.role_names)
+                return
+    for level in dict.fromkeys(level for arm in arms for level in arm.levels.all()):
+        if unknown := level.changes.get("roles", {}).keys() - roles:
+            yield _no_such_role(level, unknown, roles)
+
+
+def _no_such_role(level: Level, named: Iterable[str], roles: Iterable[str]) -> str:
+    return (
+        f"The level “{level.name}” of “{level.factor}” changes the role {listed(sorted(named))}, "
+        f"but the roles are {listed(sorted(roles))}."
+    )
