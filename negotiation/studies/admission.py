@@ -249,7 +249,7 @@ def _lock_design(study: Study) -> None:
         study.save(update_fields=["locked_scenario", "locked_at"])
         factors.lock_levels(study)
     if study.locked_at and study.practice and not study.locked_practice:
-        study.locked_practice = study.practice_rules().model_dump(mode="json")
+        study.locked_practice = factors.shared(study).practice_rules().model_dump(mode="json")
         study.save(update_fields=["locked_practice"])
 
 

@@ -59,13 +59,13 @@ def game_settings(place: StudyGame) -> GameSettings:
 
 def _practice_settings(study: Study) -> GameSettings:
     """No arm is dealt yet, so it shows only what every player gets, whatever the arm and the role."""
-    variants = factors.variants(study)
-    given = [aids for variant in variants for aids in aids_of(variant)]
+    study = factors.shared(study)
+    first, second = aids_of(study)
     return GameSettings(
         study.practice_rules(),
-        [aid for aid in ALL_AIDS if all(aid in aids for aids in given)],
-        shows_grades=all(variant.shows_grades for variant in variants),
-        warns_below_no_deal=all(variant.warns_below_no_deal for variant in variants),
+        [aid for aid in first if aid in second],
+        shows_grades=study.shows_grades,
+        warns_below_no_deal=study.warns_below_no_deal,
     )
 
 

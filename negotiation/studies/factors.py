@@ -6,13 +6,18 @@ A level's changes have the shape of a study file's level. A *field* is the path 
 
 import copy
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import combinations, product
+from decimal import Decimal
+from itertools import combinations, product, takewhile
 from typing import Any
 
-from django.db import transaction
+from django.db import models, transaction
+from django.utils.text import capfirst
 
+from negotiation.play.models import Game
 from negotiation.rules import scenario as rules
+from negotiation.rules.scoring import Pay
 from negotiation.scenarios.files import BadFile, listed, validated
 from negotiation.scenarios.models import Scenario
 
@@ -20,6 +25,8 @@ from .models import LEVEL_SETTINGS, Arm, Factor, Level, Study
 
 Field = tuple[str, ...]
 
+SCENARIO_PARTS = ("story", "roles", "limits", "pay")
+"""What a level can change of a scenario. All else in its changes is a setting of the study."""
 MAX_FACTORS, MAX_LEVELS, MAX_ARMS = 6, 16, 64
 COLUMNS: set[str] = set()
 """The columns of the tables to which each factor adds its own. `negotiation.data` fills it."""
@@ -55,11 +62,64 @@ def in_arm(study: Study, arm: Arm | None, scenario: rules.Scenario | None = None
     own_scenarios = (scenario_of(study, level) for level in levels if level.scenario_id)
     scenario = next(own_scenarios, scenario or study.rules)
     changes = {field: value for level in levels for field, value in flattened(level.changes).items()}
-    variant = copy.copy(study)
+    changes = {field: value for field, value in changes.items() if field[0] in SCENARIO_PARTS}
+    return _variant(study, _settings(levels), _changed(scenario, changes) if changes else scenario)
+
+
+def in_game(study: Study, game: Game) -> Study:
+    """As `in_arm`, for a game that has started. A game with no arm gets what all arms share."""
+    if arm := game.in_study.arm if hasattr(game, "in_study") else None:
+        return _variant(study, _settings(arm.levels.all()), game.rules)
+    return _variant(shared(study), {}, game.rules)
+
+
+def shared(study: Study, scenario: rules.Scenario | None = None) -> Study:
+    """The study as people meet it before they have an arm.
+
+    Its instructions and its story are the opening paragraphs that all arms share, and its pay is no more than
+    any arm's. A box is ticked only if it is in all arms. The rest of its `rules` may be one arm's.
+    """
+    every = variants(study, scenario)
+    settings: dict[str, Any] = {}
     for name in LEVEL_SETTINGS:
-        if (name,) in changes:
-            setattr(variant, name, Study._meta.get_field(name).to_python(changes.pop((name,))))  # type: ignore[union-attr]
-    variant.fix_rules(_changed(scenario, changes) if changes else scenario)
+        values = [getattr(variant, name) for variant in every]
+        if isinstance(Study._meta.get_field(name), models.TextField):
+            settings[name] = _shared_opening(values)
+        elif isinstance(values[0], bool):
+            settings[name] = all(values)
+        elif isinstance(values[0], list):
+            settings[name] = [item for item in values[0] if all(item in value for value in values)]
+        elif len(set(values)) == 1:
+            settings[name] = values[0]
+    own, pays = every[0].rules, {variant.rules.pay for variant in every}
+    changes: dict[str, Any] = {"story": _shared_opening([variant.rules.story for variant in every])}
+    if len(pays) > 1:
+        least = min(pay.base for pay in pays)
+        changes["pay"] = Pay(currency=own.pay.currency, base=least, threshold=0, per_point=Decimal(0))
+    if any(variant.rules.limits != own.limits for variant in every):
+        changes["limits"] = (scenario or study.rules).limits
+    return _variant(study, settings, own.model_copy(update=changes))
+
+
+def _shared_opening(texts: Sequence[str]) -> str:
+    if len(set(texts)) == 1:
+        return texts[0]
+    paragraphs = zip(*(re.split(r"\n\s*\n", text.replace("\r\n", "\n")) for text in texts), strict=False)
+    return "\n\n".join(same[0] for same in takewhile(lambda each: len(set(each)) == 1, paragraphs))
+
+
+def _settings(levels: Iterable[Level]) -> dict[str, Any]:
+    given = {
+        name: level.changes[name] for level in levels for name in LEVEL_SETTINGS if name in level.changes
+    }
+    return {name: model_field((name,)).to_python(value) for name, value in given.items()}
+
+
+def _variant(study: Study, settings: Mapping[str, Any], scenario: rules.Scenario) -> Study:
+    variant = copy.copy(study)
+    for name, value in settings.items():
+        setattr(variant, name, value)
+    variant.fix_rules(scenario)
     return variant
 
 
@@ -119,7 +179,10 @@ def nested(fields: Mapping[Field, Any], into: dict[str, Any] | None = None) -> d
 def _by_role_name(scenario: rules.Scenario) -> dict[str, Any]:
     """A scenario file with its roles as a level has them."""
     source = scenario.model_dump(mode="json")
-    return source | {"roles": {role["name"]: role for role in source["roles"]}}
+    return source | {
+        "roles": {role["name"]: role for role in source["roles"]},
+        "limits": dict(scenario.limits),
+    }
 
 
 def _changed(scenario: rules.Scenario, changes: Mapping[Field, Any]) -> rules.Scenario:
@@ -132,7 +195,7 @@ def _changed(scenario: rules.Scenario, changes: Mapping[Field, Any]) -> rules.Sc
 def scenario_fields(scenario: rules.Scenario) -> dict[Field, Any]:
     """Those that a level can change, with their values in this scenario."""
     source = _by_role_name(scenario)
-    fields = flattened({part: source[part] for part in ("story", "roles", "limits", "pay")})
+    fields = flattened({part: source[part] for part in SCENARIO_PARTS})
     return {field: value for field, value in fields.items() if field[2:] != ("name",)}
 
 
@@ -143,19 +206,15 @@ def label(field: Field) -> str:
             return f"the points of {role} for {issue}"
         case ("roles", role, part):
             return f"the {part.replace('no_deal_score', 'no-deal score')} of {role}"
-        case ("limits" | "pay", _):
-            return f"“{_capital(scenario_model_field(field).verbose_name)}”"
         case ("scenario" | "story" as name,):
             return f"the {name}"
-    return f"“{_capital(Study._meta.get_field(field[0]).verbose_name)}”"  # type: ignore[union-attr]
+    return f"“{capfirst(model_field(field).verbose_name)}”"
 
 
-def _capital(text: Any) -> str:
-    return f"{text[:1].upper()}{text[1:]}"
-
-
-def scenario_model_field(field: Field) -> Any:
-    """The scenario editor's own field, which has the label, the bounds and the help."""
+def model_field(field: Field) -> Any:
+    """The study's or the scenario's own field, with its label, bounds and help. Points have none."""
+    if field[0] not in SCENARIO_PARTS:
+        return Study._meta.get_field(field[0])
     names = {"base": "base_pay", "threshold": "bonus_threshold", "per_point": "bonus_per_point"}
     name = f"first_{field[2]}" if field[0] == "roles" else names.get(field[-1], field[-1])
     return Scenario._meta.get_field(name)

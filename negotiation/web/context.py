@@ -3,9 +3,36 @@
 from typing import Any
 
 from negotiation.play.frames import public_scenario
+from negotiation.play.models import Game
 from negotiation.rules.formatting import is_currency_sign, with_unit
-from negotiation.rules.scenario import Scenario
+from negotiation.rules.scenario import POINTS, Scenario
 from negotiation.scenarios.markdown import to_html
+from negotiation.studies import factors
+from negotiation.studies.models import Study
+
+
+def page_context(study: Study, game: Game | None = None, scenario: Scenario | None = None) -> dict[str, Any]:
+    """The `study` and the `scenario` of a participant's page, which hold nothing of another arm.
+
+    Before a game, whatever differs between the arms is empty. `withheld` names those parts, so that the
+    game's page can show them. `scenario` is that of the round, if it has its own.
+    """
+    every = factors.variants(study, scenario)
+    told = [
+        scenario_context(one.rules) | {"instructions": one.instructions, "pay": one.rules.pay}
+        for one in every
+    ]
+    withheld = {part for one in told for part in one if any(one[part] != other.get(part) for other in told)}
+    if game:
+        withheld = withheld if game.between_people else set()
+        own = factors.in_game(study, game)
+        return {"study": own, "scenario": scenario_context(game.rules), "withheld": withheld}
+    own = factors.shared(study, scenario)
+    context = scenario_context(own.rules) | dict.fromkeys(withheld - {"story", "story_html", "pay"}, "")
+    if "unit" in withheld:
+        context["unit"] = POINTS  # With none, the rules would say that scores are out of 100.
+    context |= {"least_pay": "pay" in withheld, "more_to_come": bool(withheld & {"story", "issues"})}
+    return {"study": own, "scenario": context}
 
 
 def scenario_context(scenario: Scenario) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from negotiation.studies.models import Enrolment, Question
 from negotiation.studies.steps import Step
 from negotiation.studies.text_field import TextField
 
-from .context import scenario_context
+from .context import page_context
 
 _MOST_CHARACTERS = 5000
 _TEMPLATES = {Step.CONSENT: "consent", Step.INSTRUCTIONS: "instructions", Step.PRACTICE: "practice"}
@@ -62,9 +62,9 @@ def step_page(request: HttpRequest, enrolment: Enrolment, step: Step) -> HttpRes
         if form.is_valid():
             return _submit(request, enrolment, step, form, attempt)
     order = steps.before_the_lobby(study)
+    seat = Seat.objects.current_of(enrolment.pk).select_related("game").first()
     context = {
-        "study": study,
-        "scenario": scenario_context(study.rules),
+        **page_context(study, seat.game if seat else None),
         "step": step,
         "progress": {"at": order.index(step) + 1, "of": len(order)} if step in order else None,
         "form": form,
@@ -94,16 +94,16 @@ def last_page(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
     study = enrolment.study
     seat = Seat.objects.current_of(enrolment.pk).select_related("game").first()
     entries = enrolment.ledger.all() if study.pays else enrolment.ledger.none()
-    context = {
-        "study": study,
+    context = page_context(study, seat.game if seat else None)
+    plots = seat and context["study"].show_frontier and not enrolment.erased_at
+    context |= {
         "enrolment": enrolment,
-        "scenario": scenario_context(seat.game.rules if seat else study.rules),
         "entries": entries,
         "total": ledger.total(entries),
         "exit": completion.exit_of(enrolment),
         "earned_base": completion.earns_base_pay(study, completion.way_of(enrolment)),
         "played": seat is not None,
-        "plot": _plot(seat) if seat and study.show_frontier and not enrolment.erased_at else None,
+        "plot": _plot(seat) if seat and plots else None,
     }
     return render(request, "web/steps/end.html", context)
 

@@ -12,7 +12,7 @@ from negotiation.play.models import Game, Participant
 from negotiation.studies import admission, steps
 from negotiation.studies.models import Enrolment, Study
 
-from .context import scenario_context
+from .context import page_context, scenario_context
 from .joining import remember_token, remembered_tokens
 from .steps import last_page, step_page
 
@@ -67,8 +67,7 @@ def _game_page(request: HttpRequest, enrolment: Enrolment, game: Game | None, to
         "join", args=[study.slug], query=admission.join_parameters(study) if enrolment.simulated else None
     )
     context = {
-        "study": study,
-        "scenario": scenario_context(game.rules if game else study.rules),
+        **page_context(study, game),
         "socket_path": f"/ws/v1/{token}/",
         "bot": enrolment.wants_bot or practising,
         "entered": enrolment.stage != Enrolment.Stage.JOINED or practising,
