@@ -41,7 +41,7 @@ _OTHER_JSON = {
     "chat_logs": "dialogues",
     "comments": "games, which `dealtable import_games` stores",
     "events": "games",
-    "slug": "a study",
+    "slug": "a study, which is imported under Studies",
 }
 # Where the editor's name for a field is not the file's.
 _PLACES = {
@@ -98,14 +98,26 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:12]) + (" and more" if shown[12:] else "")
 
 
+def sentence(error: BadFile) -> str:
+    return str(error) if str(error).endswith((".", "?")) else f"{error}."
+
+
 def read_file(content: bytes) -> rules.Scenario:
+    return read_source(parse_file(content))
+
+
+def parse_file(content: bytes) -> Any:
+    """The JSON of a scenario file or a study file, with its texts trimmed. Raises BadFile."""
     check_length(len(content))
     try:
-        source = parse_json(content, object_pairs_hook=_object)
+        return parse_json(content, object_pairs_hook=_object)
     except ValueError as error:
         if re.match(rb'[^\n]*"(turns|speaker)"[^\n]*\}\s*\n\s*\{', content[:100_000]):
             raise BadFile(f"this seems to be dialogues, as JSON Lines. {TAKEN}") from error
         raise BadFile(str(error)) from error
+
+
+def read_source(source: Any) -> rules.Scenario:
     _check_kind(source)
     if len(values := _values(source)) > _MAX_VALUES:
         raise BadFile(f"the file holds more than {_MAX_VALUES:,} values")

@@ -16,7 +16,7 @@ from django.shortcuts import redirect, render
 from negotiation.rules import scenario as rules
 
 from .admin_forms import only_once
-from .files import MAX_BYTES, MAX_NAME, BadFile, Imported, store, validated
+from .files import MAX_BYTES, MAX_NAME, BadFile, Imported, sentence, store, validated
 from .formats import read_pasted, read_uploads
 from .models import Scenario, free_name
 from .preview import preview
@@ -50,7 +50,7 @@ class SourceForm(forms.Form):
             try:
                 self.read = read_uploads({upload.name: upload.read(MAX_BYTES + 1) for upload in uploads})
             except BadFile as error:
-                self.add_error("file", f"{self.origin}: {_sentence(error)}")
+                self.add_error("file", f"{self.origin}: {sentence(error)}")
             for upload in uploads:
                 upload.seek(0)
         elif cells.strip():
@@ -58,7 +58,7 @@ class SourceForm(forms.Form):
             try:
                 self.read = read_pasted(cells)
             except BadFile as error:
-                self.add_error("cells", _sentence(error)[:1].upper() + _sentence(error)[1:])
+                self.add_error("cells", sentence(error)[:1].upper() + sentence(error)[1:])
         elif not self.errors:
             raise forms.ValidationError("Paste some cells, or choose a file.")
 
@@ -88,7 +88,7 @@ def import_page(admin: Any, request: HttpRequest) -> HttpResponse:
         try:
             return only_once(request, lambda: _added(admin, request, store(form.read.scenario), form.origin))
         except BadFile as error:
-            form.add_error("file", f"{form.origin}: {_sentence(error)}")
+            form.add_error("file", f"{form.origin}: {sentence(error)}")
     return _render(admin, request, "import", {"title": "Import a scenario", "form": form})
 
 
@@ -124,7 +124,7 @@ def _review(admin: Any, request: HttpRequest, key: str) -> HttpResponse:
         try:
             return only_once(request, lambda: store_once(validated(source | form.cleaned_data)))
         except BadFile as error:
-            form.add_error(None, _sentence(error))
+            form.add_error(None, sentence(error))
     context = {"title": "Check the scenario, and store it", "form": form, "preview": preview(scenario, 1)}
     context |= {"notes": kept["notes"], "origin": kept["origin"], "stored": stored}
     return _render(admin, request, "import_review", context)
@@ -145,7 +145,3 @@ def _go_to(admin: Any, request: HttpRequest, scenario: Scenario) -> HttpResponse
 def _render(admin: Any, request: HttpRequest, page: str, context: dict[str, Any]) -> HttpResponse:
     context = admin.admin_site.each_context(request) | {"opts": admin.opts} | context
     return render(request, f"scenarios/{page}.html", context)
-
-
-def _sentence(error: BadFile) -> str:
-    return f"{str(error).rstrip('.')}."

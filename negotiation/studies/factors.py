@@ -18,7 +18,7 @@ from django.utils.text import capfirst
 from negotiation.play.models import Game
 from negotiation.rules import scenario as rules
 from negotiation.rules.scoring import Pay
-from negotiation.scenarios.files import BadFile, listed, validated
+from negotiation.scenarios.files import BadFile, listed, sentence, validated
 from negotiation.scenarios.models import Scenario
 
 from .models import LEVEL_SETTINGS, Arm, Factor, Level, Study
@@ -55,15 +55,21 @@ def arm_with(study: Study, levels: Collection[Level]) -> Arm:
 def in_arm(study: Study, arm: Arm | None, scenario: rules.Scenario | None = None) -> Study:
     """The study as players in an arm meet it: a copy, not to be saved, with the levels' settings and `rules`.
 
-    `scenario` takes the place of the study's own, unless a level has one. Raises BadFile if the changes leave
-    a scenario that can't be played, which `problems` rules out before a study opens.
+    `scenario` is a round's own. An edit to a scenario can leave an unlocked study's changes not fitting it.
+    Then `problems` keeps everyone out, and this gives the unchanged scenario, so that staff's pages still open.
     """
     levels = list(arm.levels.all()) if arm else []
-    own_scenarios = (scenario_of(study, level) for level in levels if level.scenario_id)
-    scenario = next(own_scenarios, scenario or study.rules)
-    changes = {field: value for level in levels for field, value in flattened(level.changes).items()}
-    changes = {field: value for field, value in changes.items() if field[0] in SCENARIO_PARTS}
-    return _variant(study, _settings(levels), _changed(scenario, changes) if changes else scenario)
+    scenario = _whole_scenario(study, levels, scenario)
+    try:
+        scenario = _changed(scenario, levels)
+    except BadFile:
+        if study.locked_at:
+            raise
+    return _variant(study, _settings(levels), scenario)
+
+
+def _whole_scenario(study: Study, levels: Sequence[Level], of_round: rules.Scenario | None) -> rules.Scenario:
+    return next((scenario_of(study, level) for level in levels if level.scenario_id), of_round or study.rules)
 
 
 def in_game(study: Study, game: Game) -> Study:
@@ -185,10 +191,17 @@ def _by_role_name(scenario: rules.Scenario) -> dict[str, Any]:
     }
 
 
-def _changed(scenario: rules.Scenario, changes: Mapping[Field, Any]) -> rules.Scenario:
+def _changed(scenario: rules.Scenario, levels: Sequence[Level]) -> rules.Scenario:
     """The pay stays as it was fitted to the unchanged points, so that a level changes only what it names."""
-    applying = {f: value for f, value in changes.items() if f[0] != "roles" or f[1] in scenario.role_names}
-    source = nested(applying, into=_by_role_name(scenario))
+    changes = {
+        field: value
+        for level in levels
+        for field, value in flattened(level.changes).items()
+        if field[0] in SCENARIO_PARTS and (field[0] != "roles" or field[1] in scenario.role_names)
+    }
+    if not changes:
+        return scenario
+    source = nested(changes, into=_by_role_name(scenario))
     return validated(source | {"roles": list(source["roles"].values())})
 
 
@@ -196,7 +209,7 @@ def scenario_fields(scenario: rules.Scenario) -> dict[Field, Any]:
     """Those that a level can change, with their values in this scenario."""
     source = _by_role_name(scenario)
     fields = flattened({part: source[part] for part in SCENARIO_PARTS})
-    return {field: value for field, value in fields.items() if field[2:] != ("name",)}
+    return {field: value for field, value in fields.items() if field[2:] != ("name",) and field != ("pay", "currency")}
 
 
 def label(field: Field) -> str:
@@ -225,10 +238,18 @@ def fields_set_by(study: Study, factor: Factor) -> list[Field]:
     levels = factor.levels.all()
     fields = [field for level in levels for field in flattened(level.changes)]
     if any(level.scenario_id for level in levels):
-        fields.append(("scenario",))
-        own = [scenario_fields(scenario_of(study, level)) for level in levels]
-        fields += [f for one, other in combinations(own, 2) for f in one if other.get(f, one[f]) != one[f]]
+        fields += [("scenario",), *_differences([scenario_of(study, level) for level in levels])]
     return list(dict.fromkeys(fields))
+
+
+def _differences(scenarios: Sequence[rules.Scenario]) -> list[Field]:
+    pairs = combinations(map(scenario_fields, scenarios), 2)
+    return [field for one, other in pairs for field in one if other.get(field, one[field]) != one[field]]
+
+
+def round_scenarios(study: Study) -> dict[int, rules.Scenario]:
+    """Those of the rounds that have their own, by the round's number."""
+    return {row.number: study.with_own_pay(row.rules) for row in study.round_scenarios.all()}
 
 
 def problems(study: Study) -> list[str]:
@@ -264,40 +285,51 @@ def _names(study: Study, factors: Sequence[Factor]) -> Iterator[str]:
 def _conflicts(study: Study, factors: Sequence[Factor]) -> Iterator[str]:
     fields = {factor: fields_set_by(study, factor) for factor in factors}
     for one, other in combinations(factors, 2):
-        # All of a role's points, when they are made generated, take in those for each issue.
-        both = (a for a, b in product(fields[one], fields[other]) if a[: len(b)] == b[: len(a)])
-        if shared := next(both, None):
+        if both := _first_overlap(fields[one], fields[other]):
             yield (
-                f"The factors “{one}” and “{other}” both set {label(shared)}, so one would undo the other. "
+                f"The factors “{one}” and “{other}” both set {label(both)}, so one would undo the other. "
                 "Set it in only one of them, or make them one factor with a level for each combination."
             )
+    if of_rounds := round_scenarios(study):
+        # A level's limits and pay make sense in any case, but its story or brief belongs to one.
+        own = [f for f in _differences([study.rules, *of_rounds.values()]) if f[0] in ("story", "roles")]
+        for factor in factors:
+            if both := _first_overlap([("scenario",), *own], fields[factor]):
+                yield f"The factor “{factor}” sets {label(both)}, and would undo a round's own scenario."
+
+
+def _first_overlap(fields: Sequence[Field], others: Sequence[Field]) -> Field | None:
+    """A role's points as a whole take in those for each issue."""
+    return next((a for a, b in product(fields, others) if a[: len(b)] == b[: len(a)]), None)
 
 
 def _arms(study: Study) -> Iterator[str]:
     """The first thing that is wrong with an arm. Most faults would be repeated in the others."""
     arms = list(study.arms.prefetch_related("levels__factor"))
     roles: set[str] = set()
-    for arm in arms:
+    for (number, of_round), arm in product([(1, None), *round_scenarios(study).items()], arms):
+        levels, where = list(arm.levels.all()), f" in round {number}" if of_round else ""
         try:
-            scenario = in_arm(study, arm).rules
+            scenario = _changed(_whole_scenario(study, levels, of_round), levels)
         except BadFile as error:
-            yield f"The arm “{arm}” can't be played: {str(error).rstrip('.')}."
+            yield f"The arm “{arm}” can't be played{where}: {sentence(error)}"
             return
         roles.update(scenario.role_names)
         if (sign := scenario.pay.currency) != study.currency_sign:
             yield f"The arm “{arm}” pays in {sign}, not {study.currency_sign}. Set the study's currency sign."
             return
-        for level in arm.levels.all():
+        for level in levels:
             if (named := level.changes.get("roles")) and not named.keys() & set(scenario.role_names):
-                yield _no_such_role(level, named, scenario.role_names)
+                yield _no_such_role(level, named, scenario.role_names, where)
                 return
     for level in dict.fromkeys(level for arm in arms for level in arm.levels.all()):
         if unknown := level.changes.get("roles", {}).keys() - roles:
             yield _no_such_role(level, unknown, roles)
+            return
 
 
-def _no_such_role(level: Level, named: Iterable[str], roles: Iterable[str]) -> str:
+def _no_such_role(level: Level, named: Iterable[str], roles: Iterable[str], where: str = "") -> str:
     return (
         f"The level “{level.name}” of “{level.factor}” changes the role {listed(sorted(named))}, "
-        f"but the roles are {listed(sorted(roles))}."
+        f"but the roles{where} are {listed(sorted(roles))}."
     )
