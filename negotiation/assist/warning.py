@@ -75,7 +75,7 @@ def advice(scenario: Scenario, signs: Sequence[Sign], proposals_made: int) -> st
 
 
 def _few_left(scenario: Scenario, made: int) -> int | None:
-    left = len(scenario.roles) * scenario.limits.proposals_per_player - made
+    left = len(scenario.roles) * scenario.limits.most_proposals - made
     return max(0, left) if made and left <= _FEW_PROPOSALS else None
 
 

@@ -57,6 +57,7 @@ def start_game(
     now, seed = timezone.now(), secrets.randbits(_SEED_BITS)
     random = Random(seed)
     players = (first, second) if random.random() < 0.5 or in_order else (second, first)
+    opener = scenario.opener or ("" if second else scenario.role_names[players.index(None)])  # Or the bot.
     game = Game.objects.create(
         kind=Game.Kind.PEOPLE if second else Game.Kind.BOT,
         scenario=scenario.model_dump(mode="json"),
@@ -68,9 +69,9 @@ def start_game(
         started_at=now,
         ends_at=now + timedelta(seconds=preparation or scenario.limits.game_seconds),
         absence_limit=timedelta(seconds=scenario.limits.absence_seconds),
-        # The bot opens.
-        owed_by="" if second else scenario.role_names[players.index(None)],
-        owed_since=None if second else now,
+        free_chat=scenario.limits.free_chat,
+        owed_by="" if preparation else opener,
+        owed_since=now if opener and not preparation else None,
     )
     for role, player in zip(scenario.role_names, players, strict=True):
         own_seed = int(random.random() * 2**_SEED_BITS)
@@ -167,19 +168,20 @@ def make_move(game: Game, seats: Sequence[Seat], role: str, move: Move, command:
     # The bot replies to every move and answers a proposal at once, so its games simply alternate.
     if game.between_people and not isinstance(move, moves.Say):
         game.proposal_to = table.proposal_to(game.rules)
-    _update_who_owes(game, event)
+    _update_who_owes(game, event, table)
     game.save(update_fields=["last_seq", "owed_by", "owed_since", "proposal_to"])
     if table.ending:
         end_game(game, seats, table.ending)
 
 
-def _update_who_owes(game: Game, event: Event) -> None:
+def _update_who_owes(game: Game, event: Event, table: Table) -> None:
     """Whoever has a proposal to answer owes the answer. With none open, the mover's partner does.
 
     "Let me think" gives its writer a fresh clock, but leaves the answer owed. The other player's moves never
-    restart that clock. `batch_writer.py` repeats this rule in SQL.
+    restart that clock. `batch_writer.py` repeats this rule in SQL. But where the rules leave the next move to
+    one player, that player owes it.
     """
-    owed_by = game.proposal_to or game.rules.partner_of(event.role)
+    owed_by = table.waits_for(game.rules, event.role) or game.proposal_to or game.rules.partner_of(event.role)
     if owed_by != game.owed_by or owed_by == event.role:
         game.owed_by, game.owed_since = owed_by, event.time
 
@@ -187,7 +189,7 @@ def _update_who_owes(game: Game, event: Event) -> None:
 def _table(game: Game, move: Move) -> Table:
     if game.outcome:
         return Table(ending=Ending(Outcome(game.outcome)))
-    if isinstance(move, moves.Say):  # Legal whatever came before, so it costs the same in a long game.
+    if isinstance(move, moves.Say) and game.free_chat:  # Legal whatever came before, so no replay is needed.
         return Table()
     return moves.replay(game.rules, game.history())
 

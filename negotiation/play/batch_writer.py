@@ -36,6 +36,7 @@ WITH usual AS (
     FROM json_to_recordset(%s::json) AS said (place int, participant_id bigint, command text, data jsonb)
     JOIN ({CURRENT_SEATS_SQL}) ON own.participant_id = said.participant_id
     WHERE game.outcome || '' = ''  -- Spelt so that no plan begins from the index of all running games.
+        AND game.free_chat  -- Otherwise the rules have to be asked.
         AND game.last_seq < %s  -- In a longer game, the player's messages have to be counted.
         AND NOT EXISTS (
             SELECT FROM play_event

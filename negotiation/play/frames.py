@@ -19,6 +19,7 @@ def public_scenario(scenario: Scenario) -> Frame:
     return {
         "name": scenario.public_name,
         **scenario.model_dump(mode="json", include={"story", "limits", "pay"}),
+        **({"rules": told} if (told := scenario.rules_in_words()) else {}),
         "roles": list(scenario.role_names),
         "issues": [issue.public() for issue in scenario.issues],
         **({} if scenario.out_of_100 else {"unit": scenario.unit}),
@@ -37,7 +38,7 @@ def seat_fields(game: Game, seat: Seat) -> Frame:
         "brief": brief,
         "brief_html": str(to_html(brief, scenario.markdown, heading=3)),
         "no_deal_score": scenario.role(seat.role).no_deal_score,
-        "warns_below_no_deal": game.warns_below_no_deal,
+        "warns_below_no_deal": game.warns_below_no_deal and not scenario.limits.hide_score,
         "aids": seat.aids,
         "scenario": public_scenario(scenario)
         | {"grades": [{"from": low, "name": name} for low, name in grades]},

@@ -83,6 +83,7 @@ class Game(models.Model):
     seed = models.BigIntegerField(null=True, help_text="Dealt the roles and the seats' seeds.")
     shows_grades = models.BooleanField(default=True)
     warns_below_no_deal = models.BooleanField(default=True)
+    free_chat = models.BooleanField(default=True, help_text="The rules let either player write at any time.")
     preparing = models.BooleanField(
         default=False, help_text="The players are reading their briefs, until `ends_at` at the latest."
     )

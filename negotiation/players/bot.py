@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from negotiation.rules import moves
 from negotiation.rules.issues import Terms
-from negotiation.rules.moves import Accept, Move, Played, Propose, Reject, Say, Table, replay
+from negotiation.rules.moves import Accept, Move, Played, Propose, Reject, Say, Table, WalkAway, replay
 from negotiation.rules.preferences import LimitPreference, Preferences
 from negotiation.rules.scenario import Scenario
 from negotiation.rules.scoring import score
@@ -17,6 +18,8 @@ _PATIENCE = 14
 """The partner's moves that it takes the bot to concede all that it will."""
 _MESSAGES_BETWEEN_PROPOSALS = 7
 _MOST_ACKNOWLEDGED = 3
+_PROPOSED = "Here is a full proposal for you to look at."
+_ENTERED = "I have entered our deal for you to confirm."
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,35 @@ class _Aim:
 
 
 def next_turn(view: View) -> list[Move]:
-    """One or more legal moves."""
+    """One or more legal moves. The rules must leave the bot a move, as they do whenever it owes one."""
+    table, limits = replay(view.scenario, view.history), view.scenario.limits
+    turn = _turn_with_words(view, table)
+    if limits.channel != "proposals" and not limits.take_turns:
+        return turn
+    silent: list[Move] = [move for move in turn if not isinstance(move, Say)]
+    if any(isinstance(move, Propose) for move in silent) or _after(view, table, silent).ending:
+        return silent
+    if limits.channel == "proposals":
+        return silent or [WalkAway()]  # It has nothing to answer, and no proposal that beats no deal.
+    return [*silent, *(move for move in turn if isinstance(move, Say))]  # The message ends its turn.
+
+
+def _after(view: View, table: Table, turn: Sequence[Move]) -> Table:
+    for move in turn:
+        table = moves.after(view.scenario, table, Played(0, view.role, move))
+    return table
+
+
+def _turn_with_words(view: View, table: Table) -> list[Move]:
+    """At most one message, and any answer or proposal that goes with it."""
     scenario, role = view.scenario, view.role
     partner = scenario.partner_of(role)
-    table = replay(scenario, view.history)
     reading = _without_misread_ends(view)
     memory = recall(scenario.issues, role, view.history, reading)
     progress = max(
         view.time_used,
         sum(played.role == partner for played in view.history) / _PATIENCE,
-        sum(table.proposals_made.values()) / (2 * scenario.limits.proposals_per_player),
+        sum(table.proposals_made.values()) / (2 * scenario.limits.most_proposals),
     )
     no_deal = scenario.role(role).no_deal_score
     yardstick = scenario.yardstick(role, view.preferences)
@@ -88,13 +110,16 @@ def next_turn(view: View) -> list[Move]:
         differing = {name: value for name, value in offer.items() if proposal.terms[name] != value}
         words = "Sorry, that is not enough for me."
         words += f" How about {describe(scenario.issues, differing, role)}?" if differing else ""
-        moves: list[Move] = [Say(text=words), Reject(proposal=proposal.seq)]  # A rejection may end the game.
-        return [*moves, Propose(terms=offer)] if _may_propose(view, table, offer, progress) else moves
+        answer: list[Move] = [Say(text=words), Reject(proposal=proposal.seq)]  # A rejection may end the game.
+        counters = scenario.limits.channel != "chat" and _may_propose(view, table, offer, progress)
+        return [*answer, Propose(terms=offer)] if counters else answer
+    if scenario.limits.channel == "proposals":
+        return [Propose(terms=offer)] if _may_propose(view, table, offer, progress) else []
 
     granted = _granted(view, memory, aim)
     if not granted and _is_time_to_propose(view, memory) and _may_propose(view, table, offer, progress):
-        words = " ".join([*_acknowledgements(memory, {}), "Here is a full proposal for you to look at."])
-        return [Say(text=words), Propose(terms=offer)]
+        words = _ENTERED if scenario.limits.channel == "chat" else _PROPOSED
+        return [Say(text=" ".join([*_acknowledgements(memory, {}), words])), Propose(terms=offer)]
     return [Say(text=_reply(view, table, memory, granted, aim))]
 
 
@@ -121,9 +146,13 @@ def _may_propose(view: View, table: Table, offer: Terms, progress: float) -> boo
     partner_left = table.proposals_left(view.scenario, view.scenario.partner_of(view.role))
     if view.score(offer) < view.scenario.role(view.role).no_deal_score:
         return False
-    # The bot's own message comes first in the same turn, and counts.
-    if left == 0 or table.messages + 1 < view.scenario.limits.messages_before_proposal:
+    limits = view.scenario.limits
+    writes_first = limits.channel != "proposals" and not limits.take_turns
+    before = _after(view, table, [Say(text=_PROPOSED)]) if writes_first else table
+    if moves.obstacle_to_proposing(view.scenario, before, view.role):
         return False
+    if limits.channel == "proposals":
+        return True  # It has no other way to go on.
     if partner_left == 0 and view.role not in table.open_proposals:
         return True
     keeps_the_last = left == 1 and bool(earlier) and progress < 0.8
@@ -134,6 +163,8 @@ def _is_time_to_propose(view: View, memory: Memory) -> bool:
     last = max((played.seq for played in view.history if isinstance(played.move, Propose)), default=0)
     talked = sum(played.seq > last and played.role != view.role for played in view.history)
     all_settled = len(memory.settled) == len(view.scenario.issues)
+    if view.scenario.limits.channel == "chat":
+        return all_settled
     return all_settled or talked >= _MESSAGES_BETWEEN_PROPOSALS or view.time_used > 0.8
 
 
@@ -187,6 +218,9 @@ def _reply(view: View, table: Table, memory: Memory, granted: Terms, aim: _Aim) 
     elif topics and (spoke or view.role not in table.open_proposals):
         topic = min(topics, key=lambda name: memory.times_offered.get(name, 0))
         sentences.append(f"How about {describe(issues, {topic: offer[topic]}, view.role)}?")
+    elif view.scenario.limits.channel == "chat":
+        step = "confirm" if view.role in table.open_proposals else "enter"
+        sentences.append(f"That covers everything, so the next step is to {step} the deal.")
     elif view.role in table.open_proposals:
         sentences.append("My proposal is waiting for your answer.")
     else:

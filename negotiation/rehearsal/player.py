@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from negotiation.play.news import Frame
 from negotiation.players.bot import View, next_turn
-from negotiation.rules.moves import MOVE, Move, Played, Say, WalkAway
+from negotiation.rules.moves import MOVE, Move, Played, Say, WalkAway, replay
 from negotiation.rules.stances import ReadingSummary
 
 from .guessing import own_view
@@ -100,10 +100,9 @@ class Player:
             self._tabs.reverse()
 
     async def _my_turn(self) -> bool:
-        """Wait for the partner, and think. Either side may open. False once the game has ended."""
+        """Wait for the partner, and think. False once the game has ended."""
         tab = self._tab
-        role = tab.snapshot["role"]
-        await tab.until(lambda: tab.ended or not tab.events or tab.events[-1]["role"] != role)
+        await tab.until(lambda: tab.ended or is_own_turn(tab.snapshot, tab.events))
         await tab.idle(self._pause())
         if (warning := tab.reading.get("warning")) and warning["seq"] != self._warning_shown:
             self._warning_shown = warning["seq"]
@@ -135,20 +134,35 @@ class Player:
 _GREETING = "Hello! I am a simulated participant. What matters most to you?"
 
 
+def is_own_turn(snapshot: Frame, events: list[Frame]) -> bool:
+    """Where the rules let both move, they answer each other, and either may open."""
+    role, scenario = snapshot["role"], own_view(snapshot, [], 0)[0]
+    if not events:
+        return scenario.opener in ("", role)
+    mover = events[-1]["role"]
+    return (
+        replay(scenario, _history(events)).waits_for(scenario, mover) or scenario.partner_of(mover)
+    ) == role
+
+
+def _history(events: list[Frame]) -> list[Played]:
+    return [
+        Played(event["seq"], event["role"], MOVE.validate_python(event | {"type": event["kind"]}))
+        for event in events
+    ]
+
+
 def next_moves(
     snapshot: Frame, events: list[Frame], reading: Frame, status: Frame, refusals: int
 ) -> list[Move]:
     """`refusals` counts the player's proposals that were refused for their terms."""
     role = snapshot["role"]
-    if not any(event["role"] == role for event in events):
+    has_chat = snapshot["scenario"]["limits"].get("channel") != "proposals"
+    if has_chat and not any(event["role"] == role for event in events):
         return [Say(text=_GREETING)]
     proposals = [event["terms"] for event in events if event["kind"] == "propose"]
     scenario, preferences = own_view(snapshot, proposals, refusals)
-    history = [
-        Played(event["seq"], event["role"], MOVE.validate_python(event | {"type": event["kind"]}))
-        for event in events
-    ]
     known = ("agreed", "settled_by", "put_forward", "disclosures")
     summary = ReadingSummary(**{name: reading[name] for name in known if name in reading})
     time_used = 1 - status["seconds_left"] / scenario.limits.game_seconds
-    return next_turn(View(scenario, role, preferences, history, time_used, summary))
+    return next_turn(View(scenario, role, preferences, _history(events), time_used, summary))

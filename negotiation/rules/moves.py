@@ -118,9 +118,28 @@ class Table:
     open_proposals: Mapping[str, Proposal] = field(default_factory=dict)
     """Each role's latest proposal, unless it was rejected."""
     ending: Ending | None = None
+    last_mover: str = ""
+    """Who wrote or proposed last. A rejection is no turn: a counter-proposal or a message follows it."""
+    have_written: frozenset[str] = frozenset()
+    """The roles that have written since the last rejection."""
 
     def proposals_left(self, scenario: Scenario, role: str) -> int:
-        return scenario.limits.proposals_per_player - self.proposals_made.get(role, 0)
+        return scenario.limits.most_proposals - self.proposals_made.get(role, 0)
+
+    def turn(self, scenario: Scenario) -> str:
+        """The role that alone may write or propose now, or "" if both may."""
+        if not self.last_mover:
+            return scenario.opener
+        return scenario.partner_of(self.last_mover) if scenario.limits.take_turns else ""
+
+    def waits_for(self, scenario: Scenario, mover: str) -> str:
+        """After a move, the role that the rules leave the next one to, or "" if the other may write too."""
+        turn = self.turn(scenario)
+        if scenario.limits.channel != "proposals" or (turn and self.proposals_left(scenario, turn)):
+            return turn
+        # With no proposal open, the move was a rejection, and its maker counters if they can.
+        counters = mover if self.proposals_left(scenario, mover) else scenario.partner_of(mover)
+        return self.proposal_to(scenario) or counters
 
     def proposal_to(self, scenario: Scenario) -> str:
         """The role that has a proposal to answer, if any. Of two open proposals, the later one counts."""
@@ -132,18 +151,44 @@ def check(scenario: Scenario, table: Table, role: str, move: Move) -> Move:
     """Return the move as it is to be stored, or raise a Refusal."""
     if table.ending:
         raise Refusal("game_over", "The game has ended.")
+    if isinstance(move, Say):
+        if scenario.limits.channel == "proposals":
+            raise Refusal("no_chat", "This game has no chat.")
+        if table.turn(scenario) not in ("", role):
+            raise _not_your_turn()
     if isinstance(move, Propose):
-        if table.proposals_left(scenario, role) == 0:
-            raise Refusal("no_proposals_left", "You have made all your proposals.")
-        needed = scenario.limits.messages_before_proposal
-        if table.messages < needed:
-            raise Refusal("too_early", f"Talk first: a proposal needs {needed} messages in the game.")
+        if refusal := obstacle_to_proposing(scenario, table, role):
+            raise refusal
         return Propose(terms=_checked_terms(scenario, move.terms))
     if isinstance(move, Accept | Reject):
         proposal = table.open_proposals.get(scenario.partner_of(role))
         if proposal is None or proposal.seq != move.proposal:
             raise Refusal("not_open", "Only your partner's latest, unrejected proposal can be answered.")
     return move
+
+
+def obstacle_to_proposing(scenario: Scenario, table: Table, role: str) -> Refusal | None:
+    """`obstacle` in frontend/web/js/views/builder.js tells the player the same beforehand."""
+    limits = scenario.limits
+    if table.proposals_left(scenario, role) == 0:
+        return Refusal("no_proposals_left", "You have made all your proposals.")
+    if table.turn(scenario) not in ("", role):
+        return _not_your_turn()
+    if table.messages < (needed := limits.messages_needed):
+        return Refusal("too_early", f"Talk first: a proposal needs {needed} messages in the game.")
+    if limits.channel == "chat":
+        # So that the form can't be used for offers and counter-offers.
+        if scenario.partner_of(role) in table.open_proposals:
+            return Refusal("answer_first", "Your partner has entered a deal. Confirm it or decline it first.")
+        if len(table.have_written) < 2:
+            return Refusal("too_early", "Talk first: you must both write before a deal is entered.")
+    elif scenario.opener not in ("", role) and not table.proposals_made:
+        return Refusal("not_your_turn", "Your partner makes the first proposal.")
+    return None
+
+
+def _not_your_turn() -> Refusal:
+    return Refusal("not_your_turn", "It is your partner's turn.")
 
 
 def _checked_terms(scenario: Scenario, terms: Mapping[str, Any]) -> Terms:
@@ -164,21 +209,23 @@ def after(scenario: Scenario, table: Table, played: Played) -> Table:
     role, partner = played.role, scenario.partner_of(played.role)
     match played.move:
         case Say():
-            return replace(table, messages=table.messages + 1)
+            return replace(
+                table, messages=table.messages + 1, last_mover=role, have_written=table.have_written | {role}
+            )
         case Propose(terms=terms):
             return replace(
                 table,
                 proposals_made={**table.proposals_made, role: table.proposals_made.get(role, 0) + 1},
                 open_proposals={**table.open_proposals, role: Proposal(played.seq, terms)},
+                last_mover=role,
             )
         case Accept():
             return replace(table, ending=Ending(Outcome.DEAL, terms=table.open_proposals[partner].terms))
         case Reject():
             still_open = {who: proposal for who, proposal in table.open_proposals.items() if who != partner}
             spent = not still_open and not any(table.proposals_left(scenario, who) for who in (role, partner))
-            return replace(
-                table, open_proposals=still_open, ending=Ending(Outcome.EXHAUSTED) if spent else None
-            )
+            ending = Ending(Outcome.EXHAUSTED) if spent else None
+            return replace(table, open_proposals=still_open, ending=ending, have_written=frozenset())
         case WalkAway():
             return replace(table, ending=Ending(Outcome.WALKED_AWAY, role))
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache
 from importlib import resources
 from random import Random
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import FailFast, Field, ValidationInfo, field_validator, model_validator
 
@@ -29,6 +29,8 @@ from .preferences import Frozen, Preferences, left_out_if
 from .scoring import Grades, Pay, Yardstick
 
 POINTS = "points"
+MAX_PROPOSALS = 1000
+"""For each player in a game, even where proposals are unlimited."""
 _PLACEHOLDER = re.compile(r"\{\{([^{}\n]{1,90})\}\}")
 
 
@@ -47,9 +49,31 @@ class Role(Frozen):
 
 class Limits(Frozen):
     messages_before_proposal: Annotated[int, Field(ge=0)] = 6
-    proposals_per_player: Annotated[int, Field(ge=1)] = 3
+    proposals_per_player: Annotated[int, Field(ge=1)] | None = 3
+    """None for unlimited."""
     game_seconds: Annotated[int, Field(ge=1)] = 1200
     absence_seconds: Annotated[int, Field(ge=1)] = 180
+    channel: Literal["both", "chat", "proposals"] = left_out_if("both")
+    """With chat only, a proposal serves only to enter the deal that the chat has reached."""
+    take_turns: bool = left_out_if(False)
+    opener: Literal["either", "first", "second"] = left_out_if("either")
+    """The role that makes the first move and the first proposal."""
+    hide_clock: bool = left_out_if(False)
+    hide_score: bool = left_out_if(False)
+
+    @property
+    def most_proposals(self) -> int:
+        return self.proposals_per_player or MAX_PROPOSALS
+
+    @property
+    def messages_needed(self) -> int:
+        """Before the first proposal."""
+        return 0 if self.channel == "proposals" else self.messages_before_proposal
+
+    @property
+    def free_chat(self) -> bool:
+        """Whether either player may write at any time."""
+        return self.channel != "proposals" and not self.take_turns and self.opener == "either"
 
 
 class Scenario(Frozen):
@@ -145,6 +169,11 @@ class Scenario(Frozen):
     def role_names(self) -> tuple[str, str]:
         return self.roles[0].name, self.roles[1].name
 
+    @property
+    def opener(self) -> str:
+        """The role that must make the first move, or "" if either may."""
+        return dict(zip(("first", "second"), self.role_names, strict=True)).get(self.limits.opener, "")
+
     def role(self, name: str) -> Role:
         return self.roles[self.role_names.index(name)]
 
@@ -196,14 +225,38 @@ class Scenario(Frozen):
         each, threshold = (formatting.with_unit(number, self.unit) for number in (f"{count:,}", threshold))
         return f"{amount} for each {each} that you score above {threshold}"
 
+    def rules_in_words(self) -> list[str]:
+        """What players are told of the rules that most games lack."""
+        limits, told = self.limits, []
+        if limits.channel == "chat":
+            told.append(
+                "Bargain in the chat. When you agree, one of you enters the deal, and the other confirms."
+            )
+        elif limits.channel == "proposals":
+            told.append("There is no chat: you bargain by proposals alone.")
+        if limits.take_turns:
+            move = {"both": "one message or one proposal", "chat": "one message", "proposals": "one proposal"}
+            told.append(f"You take turns, with {move[limits.channel]} each.")
+        if self.opener:
+            offer = ", and makes the first proposal" if limits.channel == "both" else ""
+            told.append(f"The role “{self.opener}” opens{offer}.")
+        if limits.hide_clock:
+            told.append("There is a time limit, but no clock is shown.")
+        if limits.hide_score:
+            told.append("You see what each choice is worth to you, but your total only at the end.")
+        return told
+
     def brief(self, role: str, preferences: Preferences) -> str:
+        brief = self.role(role).brief
+        return self.filled_in(brief, role, preferences) if self.markdown else brief
+
+    def filled_in(self, text: str, role: str, preferences: Preferences) -> str:
         """With `{{an issue's name}}` and `{{no deal}}` filled in for a game. Other braces stay as typed."""
-        own = self.role(role)
-        if not self.markdown or "{{" not in own.brief:
-            return own.brief
-        known = {"no deal": self.shown(own.no_deal_score)}
+        if "{{" not in text:
+            return text
+        known = {"no deal": self.shown(self.role(role).no_deal_score)}
         known |= {name.casefold(): one.in_brief() for name, one in preferences.items()}
-        return _PLACEHOLDER.sub(lambda found: known.get(found[1].strip().casefold(), found[0]), own.brief)
+        return _PLACEHOLDER.sub(lambda found: known.get(found[1].strip().casefold(), found[0]), text)
 
 
 def draw_preferences(scenario: Scenario, role: str, seed: int) -> Preferences:

@@ -34,7 +34,7 @@ class ScenarioAdmin(Editor):
     fieldsets = [
         (None, {"fields": ["name", "story"], "description": "Changes apply to new games only."}),
         ("Private briefs", {"fields": ["first_brief", "second_brief", "markdown"]}),
-        ("Limits", {"fields": list(Limits.model_fields)}),
+        ("Limits and rules", {"fields": list(Limits.model_fields)}),
         ("Pay", {"fields": ["currency", "base_pay", "bonus_threshold", "bonus_per_point"]}),
     ]
 

@@ -58,7 +58,11 @@ class Scenario(models.Model):
         help_text="Counting both players' messages.",
     )
     proposals_per_player = models.PositiveIntegerField(
-        default=_LIMITS.proposals_per_player, validators=_between(1, 1000)
+        default=_LIMITS.proposals_per_player,
+        null=True,
+        blank=True,
+        validators=_between(1, rules.MAX_PROPOSALS),
+        help_text="Empty: unlimited.",
     )
     game_seconds = models.PositiveIntegerField(
         "longest game, in seconds", default=_LIMITS.game_seconds, validators=_between(1, _DAY)
@@ -68,6 +72,29 @@ class Scenario(models.Model):
         default=_LIMITS.absence_seconds,
         validators=_between(1, _DAY),
         help_text="A player who is away, or owes an answer, for this long has abandoned the game.",
+    )
+    channel = models.CharField(
+        "players bargain by",
+        max_length=10,
+        choices={"both": "Chat and proposals", "chat": "Chat only", "proposals": "Proposals only"},
+        default=_LIMITS.channel,
+        help_text="With chat only, one player enters the deal that was reached, and the other confirms.",
+    )
+    take_turns = models.BooleanField(default=False, help_text="One message or one proposal each.")
+    opener = models.CharField(
+        "who opens",
+        max_length=10,
+        choices={"either": "Either role", "first": "The first role", "second": "The second role"},
+        default=_LIMITS.opener,
+        help_text="They make the first move, and the first proposal.",
+    )
+    hide_clock = models.BooleanField(
+        "hide the clock", default=False, help_text="Players are still told how long the game can last."
+    )
+    hide_score = models.BooleanField(
+        "hide the score",
+        default=False,
+        help_text="Players see their points for each choice, but no total, grade or pay until the end.",
     )
 
     currency = models.CharField("currency sign", max_length=8, default=_PAY.currency)

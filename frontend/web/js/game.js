@@ -36,6 +36,14 @@ export class Game {
     this.noDealScore = snapshot.no_deal_score;
     this.warnsBelowNoDeal = snapshot.warns_below_no_deal;
     this.aids = snapshot.aids;
+    const { channel, opener, hide_score } = this.scenario.limits;
+    this.hasChat = channel !== "proposals";
+    /** Whether a proposal only enters a deal that was reached in talk. */
+    this.recordsDeal = channel === "chat";
+    /** The role that makes the first move, or "". */
+    this.opener = opener ? this.scenario.roles[opener === "first" ? 0 : 1] : "";
+    /** Whether totals are shown before the end. */
+    this.showsScore = !hide_score;
     this.scoring = new Scoring(snapshot.scenario, snapshot.preferences);
     this.restore(snapshot);
   }
@@ -92,7 +100,21 @@ export class Game {
 
   get messagesStillNeeded() {
     const sent = this.events.filter((event) => event.kind === "say").length;
-    return Math.max(0, this.scenario.limits.messages_before_proposal - sent);
+    return this.hasChat ? Math.max(0, this.scenario.limits.messages_before_proposal - sent) : 0;
+  }
+
+  /** The role that alone may write or propose now, or "" if both may. */
+  get turn() {
+    const last = this.events.findLast((event) => event.kind === "say" || event.kind === "propose");
+    if (!last) return this.opener;
+    if (!this.scenario.limits.take_turns) return "";
+    return last.role === this.role ? this.partnerRole : this.role;
+  }
+
+  /** Since the last rejection. */
+  get bothHaveWritten() {
+    const since = this.events.slice(this.events.findLastIndex((event) => event.kind === "reject") + 1);
+    return this.scenario.roles.every((role) => since.some((event) => event.kind === "say" && event.role === role));
   }
 
   /** The first turn that the reading doesn't cover. */
@@ -107,7 +129,7 @@ export class Game {
 
   /** @param {string} role */
   proposalsLeft(role) {
-    return this.scenario.limits.proposals_per_player - this.proposalsBy(role).length;
+    return (this.scenario.limits.proposals_per_player ?? Infinity) - this.proposalsBy(role).length;
   }
 
   /** @param {string} role */

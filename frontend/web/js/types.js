@@ -16,7 +16,9 @@
  * @property {string} name
  * @property {string[]} roles
  * @property {Issue[]} issues
- * @property {{messages_before_proposal: number, proposals_per_player: number}} limits
+ * @property {{messages_before_proposal: number, proposals_per_player: number | null, channel?: "chat" | "proposals",
+ *   take_turns?: true, opener?: "first" | "second", hide_clock?: true, hide_score?: true}} limits
+ * @property {string[]} [rules] sentences that tell the limits which most games lack
  * @property {{currency: string, base: string, threshold: number, per_point: string}} pay
  * @property {{from: number, name: string}[]} grades empty in a game without grades
  * @property {string} [unit] only if the scenario is not scored out of 100

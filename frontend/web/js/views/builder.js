@@ -13,6 +13,7 @@ import { recall, remember } from "../storage.js";
 import { confirmIfBelowNoDeal } from "./confirmation.js";
 import { issueField } from "./issue-fields.js";
 import { belowNoDeal, differencesNotice } from "./proposals.js";
+import { waitsForTurn } from "./status.js";
 import { suggestion } from "./suggestion.js";
 
 /** The score is spoken once the player stops changing values. */
@@ -64,19 +65,33 @@ export function builder(game, outbox) {
     clearTimeout(speakTimer);
     speakTimer = setTimeout(() => {
       const score = scoring.score(terms);
-      if (Number.isNaN(score)) return;
+      if (Number.isNaN(score) || !game.showsScore) return;
       const worth = [scoring.inWords(score), scoring.grade(score), game.showsPay && scoring.pay(score)].filter(Boolean);
       announce(`In all ${worth.join(", ")}. ${notice.words}`.trim());
     }, SPEAK_AFTER_MS);
   }
 
-  /** Why the terms can't be proposed now, or "". */
-  function obstacle() {
-    if (game.proposalsLeft(game.role) <= 0) return "You have made all your proposals.";
+  /** Why the rules allow no proposal now, or "". The server decides, in rules/moves.py. */
+  function ruleAgainst() {
+    if (game.proposalsLeft(game.role) <= 0) {
+      return game.recordsDeal ? "You have used all your tries." : "You have made all your proposals.";
+    }
     if (game.messagesStillNeeded) {
       return `Chat first: ${count(game.messagesStillNeeded, "more message")} needed.`;
     }
-    if (outbox.has("propose")) return "Sending your proposal…";
+    if (game.recordsDeal) {
+      if (game.openProposal(game.partnerRole)) return "First confirm or decline the deal that was entered.";
+      if (game.hasChat && !game.bothHaveWritten) return "Chat first: you must both write.";
+    } else if (game.opener === game.partnerRole && !game.proposalsBy(game.partnerRole).length) {
+      return `${game.partner} makes the first proposal.`;
+    }
+    return waitsForTurn(game, outbox) ? "Wait for your turn." : "";
+  }
+
+  /** Why the terms can't be proposed now, or "". */
+  function obstacle() {
+    if (outbox.has("propose")) return game.recordsDeal ? "Sending…" : "Sending your proposal…";
+    if (ruleAgainst()) return ruleAgainst();
     const invalid = scenario.issues.find((_, index) => !fields[index].isValid());
     if (invalid) return `${terms[invalid.name] === null ? "Type a" : "Choose an allowed"} value for ${invalid.name}.`;
     const open = game.openProposal(game.role);
@@ -88,6 +103,7 @@ export function builder(game, outbox) {
 
   function advice() {
     if (game.warnsOf(scoring.score(terms))) return belowNoDeal(game);
+    if (game.recordsDeal) return "Enter what you have agreed. It is the deal once it is confirmed.";
     if (game.openProposal(game.role)) return "This will replace your open proposal.";
     return "If it is accepted, it is the deal.";
   }
@@ -101,8 +117,9 @@ export function builder(game, outbox) {
     const canPropose = game.proposalsLeft(game.role) > 0 && !game.messagesStillNeeded;
     notice.show(canPropose ? differences(game, terms, "agreed") : []);
     byId("draft-notice").hidden = !notice.words;
-    const allowed = count(scenario.limits.proposals_per_player, "proposal");
-    setText(byId("proposals-left"), `${game.proposalsLeft(game.role)} of ${allowed} left`);
+    const most = scenario.limits.proposals_per_player;
+    const allowed = most && (game.recordsDeal ? `${most} ${most === 1 ? "try" : "tries"}` : count(most, "proposal"));
+    setText(byId("proposals-left"), allowed ? `${game.proposalsLeft(game.role)} of ${allowed} left` : "");
   }
 
   /** @param {Draft} loaded */
@@ -139,7 +156,7 @@ export function builder(game, outbox) {
   onPress(propose, () => {
     const proposed = /** @type {Terms} */ (terms);
     confirmIfBelowNoDeal(game, scoring.score(proposed), {
-      move: "Propose anyway",
+      move: game.recordsDeal ? "Enter it anyway" : "Propose anyway",
       action: () => outbox.add({ type: "propose", terms: proposed }),
       stands: () => !obstacle(),
     });

@@ -5,11 +5,12 @@
 /** @import {Command, GameEvent, Proposal} from "../types.js" */
 
 import { announce } from "../attention.js";
-import { byId, element, setText, showText } from "../dom.js";
+import { byId, element, setAvailable, setText, showText } from "../dom.js";
 import { count } from "../format.js";
 import { isMove } from "../outbox.js";
 import { drop, erase, keep, onOtherTab, recall, remember, unsent } from "../storage.js";
 import { termsInWords, termsList, worthToYou } from "./proposals.js";
+import { waitsForTurn } from "./status.js";
 
 const NEAR_END_PX = 48;
 const PENDING = {
@@ -18,6 +19,7 @@ const PENDING = {
   reject: "Rejecting the proposal…",
   walk_away: "Walking away…",
 };
+const NOT_YOUR_TURN = "Not sent yet. Send it when it is your turn.";
 const LONGEST_MESSAGE = 2_000;
 const TYPING_EVERY_MS = 1_500;
 
@@ -84,7 +86,7 @@ export function transcript(game, outbox) {
     return element(
       "div",
       { class: "proposal-turn" },
-      element("p", { class: "spread" }, element("strong", {}, "Proposal"), " ", state),
+      element("p", { class: "spread" }, element("strong", {}, game.recordsDeal ? "Deal entered" : "Proposal"), " ", state),
       termsList(game, proposal.terms),
       element("p", { class: "hint" }, ...worthToYou(game, proposal.terms)),
     );
@@ -150,12 +152,14 @@ export function narrate(game, event) {
     case "say":
       return `${who}: ${event.text}`;
     case "propose": {
-      if (own) return "Your proposal was sent.";
+      if (own) return game.recordsDeal ? "You entered the deal." : "Your proposal was sent.";
       const points = game.scoring.inWords(game.scoring.score(event.terms));
-      return `${who} made a proposal worth ${points} to you. ${termsInWords(game, event.terms)}.`;
+      const what = game.recordsDeal ? "entered a deal" : "made a proposal";
+      return `${who} ${what}${game.showsScore ? ` worth ${points} to you` : ""}. ${termsInWords(game, event.terms)}.`;
     }
     case "accept":
     case "reject":
+      if (game.recordsDeal) return `${who} ${event.kind === "accept" ? "confirmed" : "declined"} the deal.`;
       return `${who} ${event.kind}ed ${own ? "the" : "your"} proposal.`;
     case "walk_away":
       return `${who} walked away.`;
@@ -201,6 +205,10 @@ export function composer(game, outbox, sendTyping) {
     const text = box.value.trim();
     if (!text || game.ending) return;
     if (tooLong()) return announce(tooLong(), { urgent: true });
+    if (waitsForTurn(game, outbox)) {
+      showProblem(NOT_YOUR_TURN);
+      return announce(NOT_YOUR_TURN, { urgent: true });
+    }
     outbox.add({ type: "say", text });
     box.value = givenBack = "";
     typingSentAt = -Infinity;
@@ -251,6 +259,9 @@ export function composer(game, outbox, sendTyping) {
     keptAfterEnding,
 
     render() {
+      const waits = waitsForTurn(game, outbox);
+      setAvailable(byId("send"), !waits);
+      if (!waits && problem.textContent === NOT_YOUR_TURN) showProblem();
       if (!game.ending) return;
       form.hidden = !box.value.trim();
       box.readOnly = true;

@@ -5,7 +5,7 @@
 /** @import {Command, GameEvent} from "../types.js" */
 
 import { announce, alertInTitle } from "../attention.js";
-import { byId, onPress, setAvailable, setText, showText } from "../dom.js";
+import { byId, element, onPress, setAvailable, setText, showText } from "../dom.js";
 import { wasErased } from "../storage.js";
 import { aids } from "./aids.js";
 import { builder } from "./builder.js";
@@ -14,7 +14,7 @@ import { closeStaleConfirmation, confirmNoDeal } from "./confirmation.js";
 import { showEnding } from "./ending.js";
 import { openProposals } from "./proposals.js";
 import { showScreen } from "./screens.js";
-import { clocks, presence } from "./status.js";
+import { clocks, presence, turnNotice } from "./status.js";
 
 const ERASED =
   "Something that you wrote here was never sent. It is erased once the game ends or another player uses this browser.";
@@ -27,6 +27,7 @@ const PANES = /** @type {const} */ (["chat", "terms", "overview"]);
  */
 export function gameScreen(game, outbox, sendTyping) {
   fillInSeat(game);
+  fitToRules(game);
   showScreen("game", game.scenario.name);
 
   const switcher = panes();
@@ -55,7 +56,7 @@ export function gameScreen(game, outbox, sendTyping) {
       byId("builder-heading").focus();
     },
   });
-  const views = [chat, message, partner, draft, proposals, overview, clocks(game)];
+  const views = [chat, message, partner, draft, proposals, overview, turnNotice(game), clocks(game)];
 
   const walkAway = byId("walk-away");
   onPress(walkAway, () =>
@@ -149,6 +150,25 @@ function fillInSeat(game) {
   // The server has escaped all that the brief's author typed.
   for (const slot of document.querySelectorAll('[data-seat="brief"]')) slot.innerHTML = game.briefHtml;
   for (const pay of document.querySelectorAll("[data-pay]")) pay.toggleAttribute("hidden", !game.showsPay);
+}
+
+/**
+ * Tells the rules, and rewords or removes what they leave out.
+ * @param {Game} game
+ */
+function fitToRules(game) {
+  for (const list of document.querySelectorAll('[data-seat="rules"]')) {
+    list.replaceChildren(...(game.scenario.rules ?? []).map((rule) => element("li", {}, rule)));
+  }
+  const wordings = { "no-chat": !game.hasChat, "records-deal": game.recordsDeal };
+  for (const [name, applies] of Object.entries(wordings)) {
+    for (const node of applies ? document.querySelectorAll(`[data-if-${name}]`) : []) {
+      const words = [...node.childNodes].find((child) => child.nodeType === Node.TEXT_NODE);
+      if (words) words.textContent = node.getAttribute(`data-if-${name}`);
+    }
+  }
+  for (const total of document.querySelectorAll("[data-total]")) total.toggleAttribute("hidden", !game.showsScore);
+  byId("composer").hidden = !game.hasChat;
 }
 
 /** On a narrow screen one pane shows at a time. On a wide one the stylesheet shows all three. */

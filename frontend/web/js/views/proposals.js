@@ -33,7 +33,8 @@ export function openProposals(game, outbox, copyToBuilder) {
 
   /** @param {Proposal | null} proposal */
   function showTheirs(proposal) {
-    const heading = `${game.partner} ${theirs ? "now proposes" : "proposes"}`;
+    const verb = game.recordsDeal ? "entered this deal" : theirs ? "now proposes" : "proposes";
+    const heading = `${game.partner} ${verb}`;
     theirs = proposal;
     // A key held down on Accept must not carry over to other terms, and the focus must not be lost.
     if (card.contains(document.activeElement)) byId(proposal ? "their-heading" : "transcript").focus();
@@ -72,7 +73,8 @@ export function openProposals(game, outbox, copyToBuilder) {
   function caution(proposal) {
     const cautions = [];
     if (game.warnsOf(scoring.score(proposal.terms))) cautions.push(belowNoDeal(game));
-    if (game.lastChance) cautions.push("No proposals are left, so rejecting this one ends the game.");
+    if (game.lastChance && game.recordsDeal) cautions.push("No tries are left, so declining ends the game.");
+    else if (game.lastChance) cautions.push("No proposals are left, so rejecting this one ends the game.");
     return cautions.join(" ");
   }
 
@@ -105,6 +107,7 @@ export function openProposals(game, outbox, copyToBuilder) {
     };
   }
 
+  byId("copy-proposal").hidden = game.recordsDeal;
   new ResizeObserver(pointOutHiddenTerms).observe(terms);
   onPress(byId("accept"), () => {
     if (!theirs) return;
@@ -113,7 +116,8 @@ export function openProposals(game, outbox, copyToBuilder) {
   onPress(byId("reject"), () => {
     if (!theirs) return;
     const rejection = answer("reject", theirs);
-    if (game.lastChance) confirmNoDeal(game, { move: "Reject the last proposal", ...rejection });
+    const move = game.recordsDeal ? "Decline the last try" : "Reject the last proposal";
+    if (game.lastChance) confirmNoDeal(game, { move, ...rejection });
     else rejection.action();
   });
   onPress(byId("copy-proposal"), () => theirs && copyToBuilder(theirs.terms));
@@ -131,7 +135,8 @@ export function belowNoDeal({ scoring, noDealScore }) {
  * @param {Terms} terms
  * @param {Record<string, string>} [attributes] of the figure
  */
-export function worthToYou({ scoring }, terms, attributes = {}) {
+export function worthToYou({ scoring, showsScore }, terms, attributes = {}) {
+  if (!showsScore) return [];
   const score = scoring.score(terms);
   const worth = [element("strong", attributes, scoring.figure(score)), scoring.unitAfter(score)];
   return scoring.inPoints ? [...worth, " for you"] : ["You score ", ...worth];

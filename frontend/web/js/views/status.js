@@ -1,10 +1,11 @@
-// The time left, the warning that the game is about to be abandoned, and whether the partner is there or typing.
+// The time left, whose turn it is, the warning that the game is about to be abandoned, and the partner's presence.
 
 /** @import {Game} from "../game.js" */
+/** @import {Outbox} from "../outbox.js" */
 /** @import {Warning} from "../types.js" */
 
 import { announce, alertInTitle } from "../attention.js";
-import { byId, setText } from "../dom.js";
+import { byId, setText, showText } from "../dom.js";
 import { count, formatClock } from "../format.js";
 
 const REMINDERS_AT_MINUTES = [1, 5];
@@ -44,14 +45,43 @@ export function clocks(game) {
   }
 
   function render() {
-    clock.hidden = Boolean(game.ending);
+    clock.hidden = Boolean(game.ending || game.scenario.limits.hide_clock);
     renderWarning();
     if (game.ending) clearInterval(ticker);
-    else renderClock();
+    if (!clock.hidden) renderClock();
   }
 
   const ticker = setInterval(render, 250);
   return { render };
+}
+
+/**
+ * Whether the player may neither write nor propose. A move that is on its way has used their turn.
+ * @param {Game} game
+ * @param {Outbox} outbox
+ */
+export function waitsForTurn(game, outbox) {
+  return game.turn === game.partnerRole || Boolean(game.scenario.limits.take_turns && outbox.has("say", "propose"));
+}
+
+/** @param {Game} game */
+export function turnNotice(game) {
+  const notice = byId("turn");
+
+  function words() {
+    if (game.ending || !game.turn) return "";
+    if (game.turn !== game.role) return `${game.partner} ${game.events.length ? "has the turn" : "opens"}.`;
+    return game.events.length ? "Your turn." : "You open.";
+  }
+
+  return {
+    render() {
+      const own = game.turn === game.role;
+      if (own && words() && words() !== notice.textContent) announce(words());
+      notice.dataset.own = String(own);
+      showText(notice, words());
+    },
+  };
 }
 
 /**
@@ -61,7 +91,10 @@ export function clocks(game) {
  */
 function explain(game, { role, reason }) {
   if (role === game.role) {
-    const ask = game.openProposal(game.partnerRole) ? "Answer the proposal or write" : "Send a message";
+    const [answer, move] = game.hasChat
+      ? ["Answer the proposal or write", "Send a message"]
+      : ["Answer the proposal", "Make a proposal"];
+    const ask = game.openProposal(game.partnerRole) ? answer : move;
     return `Are you still there? ${ask}, or the game ends as abandoned by you in`;
   }
   const stay = game.showsPay && !game.bot ? "Stay on this page to be paid." : "Stay on this page.";
