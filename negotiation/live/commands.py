@@ -24,7 +24,7 @@ from .rate_limits import CommandThrottle
 
 Command = Move | Correct | Report
 _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="type")])
-_LOBBY_ACTIONS = {"ready": lobby.confirm_ready, "leave": lobby.leave}
+_LOBBY_ACTIONS = {"ready": lobby.confirm_ready, "leave": lobby.leave, "next_round": lobby.next_round}
 _MAX_ID_LENGTH = 64
 _MAX_DEPTH = 16
 _TOO_DEEP = f"A frame can be nested {_MAX_DEPTH} deep at most."

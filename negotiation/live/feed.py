@@ -12,10 +12,9 @@ from contextlib import suppress
 
 from channels.db import database_sync_to_async
 
-from negotiation.play.news import LOOK_AGAIN, Frame
-from negotiation.studies.models import Enrolment
+from negotiation.play.news import LOOK_AGAIN, OF_GAME, Frame
 
-from .polling import PolledState, stage_of
+from .polling import PolledState, stage_in, stage_of
 from .snapshots import load_updates
 
 _HEARTBEAT_SECONDS = 4.5  # So that it falls on every fifth poll.
@@ -29,19 +28,23 @@ class Feed:
     def __init__(self, participant_id: int, send: Callable[[Frame], Awaitable[None]]) -> None:
         self.participant_id = participant_id
         self.partner_id: int | None = None
-        self.place = "the lobby"
-        """Where the player is, as the log names it."""
         self._send = send
         self._inbox: asyncio.Queue[Frame | PolledState] = asyncio.Queue(_INBOX_SIZE)
-        self._stage = ""
+        self._status_sent_at = time.monotonic()
+        self._move_to("")
+
+    def _move_to(self, stage: str, game: str | None = None) -> None:
+        """Forget what was sent of an earlier game."""
+        self.place = f"game {game}" if game else "the lobby"
+        """Where the player is, as the log names it."""
+        self._stage, self._game = stage, game
         self._seq: int | None = None
         self._reading_seq = 0
         self._corrections: Frame | None = None
         self._corrections_made = 0
         self._dismissed = 0
         self._last_notice = 0
-        self._status_shown: object = None
-        self._status_sent_at = time.monotonic()
+        self._status_shown: Frame | None = None
 
     def deliver(self, item: Frame | PolledState) -> None:
         if isinstance(item, PolledState) and not (self._is_behind(item) or self._owes_status(item)):
@@ -57,13 +60,15 @@ class Feed:
     async def handle(self, item: Frame | PolledState) -> None:
         if isinstance(item, PolledState):
             await self._on_poll(item)
-        elif item == LOOK_AGAIN or self._is_ahead(item) or self._may_end_a_correction(item):
+        elif item == LOOK_AGAIN or item.get(OF_GAME, self._game) != self._game:
+            await self.catch_up()
+        elif self._is_ahead(item) or self._may_end_a_correction(item):
             await self.catch_up()
         else:
-            await self._pass_on(item)
+            await self._pass_on({name: value for name, value in item.items() if name != OF_GAME})
 
     async def catch_up(self) -> None:
-        found = await database_sync_to_async(load_updates)(self.participant_id, self._seq)
+        found = await database_sync_to_async(load_updates)(self.participant_id, self._seq, self._game)
         self.partner_id, self._corrections_made = found.partner_id, found.corrections_made
         for frame in found.frames:
             await self._pass_on(frame)
@@ -82,8 +87,8 @@ class Feed:
     async def _pass_on(self, frame: Frame) -> None:
         match frame["type"]:
             case "snapshot":
-                self.place = f"game {frame['game']}"
-                self._stage, self._seq = Enrolment.Stage.SEATED, len(frame["events"])
+                self._move_to(stage_in(frame["game"]), frame["game"])
+                self._seq = len(frame["events"])
                 self._reading_seq = frame["reading"]["seq"] if frame["reading"] else 0
                 self._corrections, self._status_shown = (
                     frame["corrections"],
@@ -102,7 +107,9 @@ class Feed:
             case "notice" if frame["number"] > self._last_notice:
                 self._last_notice = frame["number"]
             case "waiting" | "unmatched" if stage_of(frame) != self._stage:
-                self._stage = stage_of(frame)
+                self._move_to(stage_of(frame))
+            case "status" if _without_countdowns(frame) != self._status_shown:
+                self._status_shown = _without_countdowns(frame)
             case "typing":
                 pass
             case _:
@@ -112,8 +119,13 @@ class Feed:
     async def _on_poll(self, polled: PolledState) -> None:
         if self._is_behind(polled):
             await self.catch_up()
+            if polled.stage != self._stage:
+                return  # Its status is of another game.
         elif polled.last_seq < (self._seq or 0):
             return  # Polled before the last event, so its status may be out of date.
+        begun = self._status_shown is not None and "preparation" not in self._status_shown
+        if begun and "preparation" in (polled.status or {}):
+            return  # Polled just before the clock started.
         if self._owes_status(polled):
             self._status_shown, self._status_sent_at = _without_countdowns(polled.status), time.monotonic()
             await self._send(polled.status or {"type": "heartbeat"})
@@ -133,10 +145,12 @@ class Feed:
         return bool(changed) or time.monotonic() - self._status_sent_at > _HEARTBEAT_SECONDS
 
 
-def _without_countdowns(status: Frame | None) -> object:
+def _without_countdowns(status: Frame | None) -> Frame | None:
     """The client runs the countdowns by itself, so a change in them alone is not worth a frame."""
-    warning = status and status["warning"]
-    return status and (status["partner_present"], warning and (warning["role"], warning["reason"]))
+    if status is None:
+        return None
+    warning = status["warning"] and status["warning"] | {"seconds_left": None}
+    return status | {"seconds_left": None, "warning": warning}
 
 
 def deliver(participant_id: int, item: Frame | PolledState) -> None:

@@ -11,24 +11,24 @@ from typing import NamedTuple
 from django.db import connection
 from django.utils import timezone
 
-from negotiation.play.frames import running_status
+from negotiation.play.frames import preparation_fields, running_status
 from negotiation.play.models import CURRENT_SEATS_SQL
 from negotiation.play.news import Frame
 from negotiation.rules.absence import absence
 from negotiation.studies.models import Enrolment
 
 STEPS_LEFT = "steps_left"
-_SEATED = Enrolment.Stage.SEATED.value
 
 _QUERY = f"""
-SELECT own.participant_id, game.last_seq,
+SELECT own.participant_id, game.uid, game.last_seq,
     (SELECT seq FROM assist_reading WHERE game_id = game.id ORDER BY seq DESC LIMIT 1),
     (SELECT count(*) FROM assist_correction WHERE seat_id = own.id),
     (SELECT max(seq) FROM assist_warningrecord WHERE seat_id = own.id AND action = 'dismissed'),
     (SELECT max(number) FROM play_notice WHERE game_id = game.id),
     game.outcome, game.ends_at, game.absence_limit, game.owed_by, game.owed_since,
     own.id < partner.id, own.role, own.away_since,
-    partner.role, partner.away_since, partner.participant_id IS NULL, person.present_until
+    partner.role, partner.away_since, partner.participant_id IS NULL, person.present_until,
+    game.preparing, own.prepared_at IS NOT NULL, partner.prepared_at IS NOT NULL
 FROM {CURRENT_SEATS_SQL}
 LEFT JOIN play_participant person ON person.id = partner.participant_id
 WHERE own.participant_id IN ({{ids}})
@@ -39,6 +39,7 @@ class PolledState(NamedTuple):
     """One participant's stage and counters: enough to tell whether their client has missed anything."""
 
     stage: str
+    """Of the lobby, or `stage_in` their game."""
     last_seq: int = 0
     reading_seq: int = 0
     status: Frame | None = None
@@ -51,6 +52,7 @@ class GameState(NamedTuple):
     """A row of the query. From SQLite, times come with no zone, and a duration in microseconds."""
 
     participant_id: int
+    uid: str
     last_seq: int
     reading_seq: int | None
     corrections_made: int
@@ -68,6 +70,9 @@ class GameState(NamedTuple):
     partner_away_since: datetime | None
     partner_is_bot: bool
     partner_present_until: datetime | None
+    preparing: bool
+    prepared: bool
+    partner_prepared: bool
 
     def status(self, now: datetime) -> Frame | None:
         """The same frame as `status_frame`, which needs model instances."""
@@ -80,9 +85,10 @@ class GameState(NamedTuple):
         limit, until = self.absence_limit, self.partner_present_until
         limit = timedelta(microseconds=limit) if isinstance(limit, int) else limit
         present = bool(self.partner_is_bot or (until and _utc(until) > now))
-        return running_status(
+        status = running_status(
             _utc(self.ends_at), present, absence(away_since, self.owed_by, owed_since, limit), now
         )
+        return status | preparation_fields(self.preparing, bool(self.prepared), bool(self.partner_prepared))
 
 
 def poll(participant_ids: Collection[int]) -> dict[int, PolledState]:
@@ -90,7 +96,7 @@ def poll(participant_ids: Collection[int]) -> dict[int, PolledState]:
     seats, now = game_states(participant_ids), timezone.now()
     found = {
         seat.participant_id: PolledState(
-            _SEATED,
+            stage_in(seat.uid),
             seat.last_seq,
             seat.reading_seq or 0,
             seat.status(now),
@@ -112,6 +118,10 @@ def game_states(participant_ids: Collection[int]) -> list[GameState]:
     with connection.cursor() as cursor:
         cursor.execute(_QUERY.format(ids=",".join(map("{:d}".format, participant_ids)) or "NULL"))
         return list(map(GameState._make, cursor.fetchall()))
+
+
+def stage_in(game_uid: str) -> str:
+    return f"game {game_uid}"
 
 
 def stage_of(frame: Frame) -> str:

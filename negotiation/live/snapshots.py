@@ -11,7 +11,7 @@ from negotiation.assist.models import WarningRecord
 from negotiation.play.frames import event_frame, notice_frame, seat_fields, seconds_until, status_frame
 from negotiation.play.models import Game, Seat
 from negotiation.play.news import Frame
-from negotiation.studies.models import Enrolment
+from negotiation.studies.models import Enrolment, StudyGame
 
 from .polling import STEPS_LEFT
 
@@ -23,12 +23,15 @@ class Updates:
     corrections_made: int = 0
 
 
-def load_updates(participant_id: int, after_seq: int | None) -> Updates:
-    """Everything after an event, or a whole snapshot for a client that has none."""
-    if frame := _lobby_frame(participant_id):
-        return Updates([frame])
+def load_updates(participant_id: int, after_seq: int | None, of_game: str | None = None) -> Updates:
+    """Everything after an event of a game, or a whole snapshot for a client that has none of this game."""
     # The game is read first and bounds the rest, so an ending never comes without its score.
-    game = Game.objects.current_of(participant_id).get()
+    game = Game.objects.current_of(participant_id).first()
+    if game is None:
+        frame = _lobby_frame(participant_id)
+        return Updates([frame] if frame else [])  # With none, they have just been seated, and news is coming.
+    if of_game not in (None, game.uid):
+        after_seq = None
     seats = list(game.seats.select_related("participant"))
     seat, partner = sorted(seats, key=lambda seat: seat.participant_id != participant_id)
     unseen = game.events.filter(seq__gt=after_seq or 0, seq__lte=game.last_seq)
@@ -40,8 +43,11 @@ def load_updates(participant_id: int, after_seq: int | None) -> Updates:
     dismissed = _dismissed(seat).first() if "risk" in seat.aids else None
     dismissal = dismissal_frame(dismissed) if dismissed else None
     notices = [notice_frame(notice) for notice in game.notices.all()]
+    status = status_frame(game, seats, seat.role, timezone.now())
     if after_seq is not None:
-        frames = [*events, *filter(None, [reading, corrections, dismissal]), *notices]
+        # Only a preparation's news can't wait for the poll, which sends every other change of status.
+        begun = status if game.dealt_at else None
+        frames = [*events, *filter(None, [reading, corrections, dismissal, begun]), *notices]
         return Updates(frames, partner.participant_id, len(made))
     snapshot = {
         "type": "snapshot",
@@ -51,8 +57,10 @@ def load_updates(participant_id: int, after_seq: int | None) -> Updates:
         "corrections": corrections,
         "dismissal": dismissal,
         "notices": notices,
-        "status": status_frame(game, seats, seat.role, timezone.now()),
+        "status": status,
     }
+    place = StudyGame.objects.filter(game=game, practice=False).values_list("round", "study__rounds").first()
+    snapshot["round"], snapshot["rounds"] = place or (1, 1)
     return Updates([snapshot], partner.participant_id, len(made))
 
 
@@ -70,9 +78,9 @@ def _lobby_frame(participant_id: int) -> Frame | None:
         return None
     if enrolment.ending or enrolment.waiting_since is None:
         return {"type": "unmatched", "reason": enrolment.ending or STEPS_LEFT}
-    study, now = enrolment.study, timezone.now()
-    left = seconds_until(enrolment.waiting_since + timedelta(seconds=study.lobby_seconds), now)
-    frame: Frame = {"type": "waiting", "seconds_waited": study.lobby_seconds - left, "seconds_left": left}
+    study, now, longest = enrolment.study, timezone.now(), enrolment.longest_wait
+    left = seconds_until(enrolment.waiting_since + timedelta(seconds=longest), now)
+    frame: Frame = {"type": "waiting", "seconds_waited": longest - left, "seconds_left": left}
     if enrolment.called_at:
         left = seconds_until(enrolment.called_at + timedelta(seconds=study.ready_seconds), now)
         frame["ready_check"] = {"seconds_left": left, "confirmed": enrolment.ready_at is not None}

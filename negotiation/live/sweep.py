@@ -20,6 +20,7 @@ def sweep() -> None:
     now = clock.tick()
     _each(lobby.review, Study, lobby.studies_with_a_lobby(), now)
     _each(steps.expire, Study, steps.studies_with_stragglers(now), now)
+    _each(steps.end_breaks, Study, steps.studies_with_overlong_breaks(now), now)
     _each(deadlines.review, Game, deadlines.games_to_review(now), now)
     _each(turns.play_turn, Game, turns.games_owed_a_turn(now), now)
 

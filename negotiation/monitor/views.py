@@ -196,7 +196,7 @@ def _pay_if_ended(game: Game) -> dict[str, Decimal]:
     players = Enrolment.objects.select_related("study").in_bulk(list(seats))
     return {
         seat.role: ledger.cents(
-            sum(ledger.earnings(player.study, game.rules.pay, player.Ending.STOPPED, player.waited).values())
+            sum(entry.amount for entry in ledger.owed(player, game.rules.pay, player.Ending.STOPPED))
         )
         for pk, seat in seats.items()
         if (player := players.get(pk))

@@ -4,11 +4,12 @@ import json
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from random import Random
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from negotiation.rules import moves, scoring
@@ -91,6 +92,26 @@ def give_up_seats(participant_ids: Collection[int]) -> None:
 
 
 @transaction.atomic
+def finish_preparation(participant_id: int) -> None:
+    """Note that a player is ready, and start the clock if both are. Doing so twice does no harm."""
+    game, now = lock_game_of(participant_id), timezone.now()
+    if game.preparing and not game.outcome:
+        game.seats.filter(participant=participant_id, prepared_at=None).update(prepared_at=now)
+        seats = list(game.seats.all())
+        if all(seat.prepared_at for seat in seats):
+            start_clock(game, now)
+        news.publish_after_commit([(player, news.LOOK_AGAIN) for player in by_participant(seats)])
+
+
+def start_clock(game: Game, now: datetime) -> None:
+    """End the preparation. The caller holds the game's lock."""
+    game.preparing, game.started_at = False, now
+    game.ends_at = now + timedelta(seconds=game.rules.limits.game_seconds)
+    game.owed_since = now if game.owed_by else None
+    game.save(update_fields=["preparing", "started_at", "ends_at", "owed_since"])
+
+
+@transaction.atomic
 def submit(participant_id: int, command_id: str, move: Move) -> None:
     """Store a player's command unless it is stored already, or raise a Refusal.
 
@@ -105,9 +126,20 @@ def submit(participant_id: int, command_id: str, move: Move) -> None:
         return
     if seat.command_ids.filter(command=command).exists():
         raise IdReused
+    if _is_from_an_earlier_game(participant_id, command, move):
+        return
+    if game.preparing and not game.outcome:
+        raise Refusal("preparing", "The game starts when you are both ready.")
     if isinstance(move, moves.Say) and not game.outcome:
         _check_messages_left(game, seat.role)
     make_move(game, seats, seat.role, move, command)
+
+
+def _is_from_an_earlier_game(participant_id: int, command: str, move: Move) -> bool:
+    """A client that never got its `ack` may resend a move after its next game has begun."""
+    own = {"game__seats__participant": participant_id, "game__seats__role": F("role")}
+    stored = Event.objects.filter(command=command, **own).exclude(command="")
+    return any({"type": event.kind, **event.data} == move.model_dump() for event in stored)
 
 
 def lock_game_of(participant_id: int) -> Game:
@@ -222,5 +254,5 @@ def _append(game: Game, event: Event, data: Mapping[str, object]) -> Event:
 
 def _publish(game: Game, seats: Sequence[Seat], event: Event) -> None:
     news.publish_after_commit(
-        [(player, event_frame(game, seat, event)) for player, seat in by_participant(seats).items()]
+        [(player, news.of_game(game.uid, event_frame(game, seat, event))) for player, seat in by_participant(seats).items()]
     )

@@ -31,16 +31,21 @@ _PAUSE_SECONDS = 0.02
 # messages in a batch, UPDATE takes one. If a resend slips in after the checks, a constraint fails it all.
 _STORE = f"""
 WITH usual AS (
-    SELECT place, command, data, game.id, own.role,
+    SELECT place, command, data, game.id, game.uid, own.role,
         partner.participant_id AS partner_id, COALESCE(NULLIF(game.proposal_to, ''), partner.role) AS owing
     FROM json_to_recordset(%s::json) AS said (place int, participant_id bigint, command text, data jsonb)
     JOIN ({CURRENT_SEATS_SQL}) ON own.participant_id = said.participant_id
     WHERE game.outcome || '' = ''  -- Spelt so that no plan begins from the index of all running games.
         AND game.free_chat  -- Otherwise the rules have to be asked.
         AND game.last_seq < %s  -- In a longer game, the player's messages have to be counted.
+        AND NOT game.preparing
         AND NOT EXISTS (
-            SELECT FROM play_event
-            WHERE game_id = game.id AND role = own.role AND command = said.command AND command != ''
+            SELECT FROM play_seat held  -- In this game or an earlier one.
+            WHERE held.participant_id = own.participant_id AND EXISTS (
+                SELECT FROM play_event
+                WHERE game_id = held.game_id AND role = held.role AND command = said.command AND command != ''
+                OFFSET 0  -- Keeps this a look-up by the whole index, for each seat.
+            )
         )
         AND NOT EXISTS (SELECT FROM play_commandid WHERE seat_id = own.id AND command = said.command)
     FOR NO KEY UPDATE OF game SKIP LOCKED
@@ -57,7 +62,7 @@ WITH usual AS (
     INSERT INTO play_event (game_id, seq, kind, role, data, command, time)
     SELECT id, seq, 'say', role, data, command, time FROM moved
 )
-SELECT place, partner_id, seq, role, time FROM moved
+SELECT place, uid, partner_id, seq, role, time FROM moved
 """
 # One plan, made once, that stays good as the tables grow: every row is found by an index.
 _PLAN_ONCE = """
@@ -121,9 +126,9 @@ class BatchWriter:
         await _execute(self._cursor, [json.dumps(said), MAX_MESSAGES])
         rows = await self._cursor.fetchall()
         deliveries = []
-        for place, partner_id, seq, role, time in rows:
+        for place, uid, partner_id, seq, role, time in rows:
             sender, command_id, text = messages[place]
-            frame = message_frame(seq, role, time, text)
+            frame = news.of_game(uid, message_frame(seq, role, time, text))
             deliveries.append((sender, frame | {"command": command_id}))
             if partner_id:
                 deliveries.append((partner_id, frame))

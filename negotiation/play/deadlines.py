@@ -1,4 +1,4 @@
-"""Ends the games whose time is up, and notes who has left or come back."""
+"""Ends the games and the preparations whose time is up, and notes who has left or come back."""
 
 from datetime import datetime, timedelta
 
@@ -9,7 +9,7 @@ from negotiation.rules.absence import deserted
 from negotiation.rules.moves import Ending, Outcome
 
 from . import presence
-from .actions import end_game
+from .actions import end_game, start_clock
 from .models import Game, Seat
 
 
@@ -44,6 +44,8 @@ def review(game_id: int, now: datetime) -> None:
         # One who stayed until the partner was warned has waited long enough.
         too_soon = {role for role, since in away_since.items() if since < absence.warn_at}
         _abandon(game, seats, absence.role, too_soon)
+    elif game.ends_at <= now and game.preparing:
+        start_clock(game, now)
     elif game.ends_at <= now:
         if absence and deserted(away_since, game.ends_at, timedelta(seconds=game.rules.limits.game_seconds)):
             _abandon(game, seats, absence.role, set(away_since))

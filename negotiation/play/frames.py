@@ -76,9 +76,14 @@ def notice_frame(notice: Notice) -> Frame:
 def status_frame(game: Game, seats: Iterable[Seat], role: str, now: datetime) -> Frame | None:
     if game.outcome:
         return None
-    partner = next(seat for seat in seats if seat.role != role)
+    own, partner = sorted(seats, key=lambda seat: seat.role != role)
     present = partner.participant is None or partner.participant.is_present(now)
-    return running_status(game.ends_at, present, game.absence(seats), now)
+    status = running_status(game.ends_at, present, game.absence(seats), now)
+    return status | preparation_fields(game.preparing, bool(own.prepared_at), bool(partner.prepared_at))
+
+
+def preparation_fields(preparing: bool, ready: bool, partner_ready: bool) -> Frame:
+    return {"preparation": {"ready": ready, "partner_ready": partner_ready}} if preparing else {}
 
 
 def running_status(ends_at: datetime, partner_present: bool, absence: Absence | None, now: datetime) -> Frame:

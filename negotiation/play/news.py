@@ -26,10 +26,17 @@ Delivery = tuple[int, Frame]
 LOOK_AGAIN: Frame = {"type": "look_again"}
 """In place of a frame: something has changed for the participant, which their feed must load."""
 
+OF_GAME = "of_game"
+
 _TIMEOUT = 2
 _loop: asyncio.AbstractEventLoop | None = None
 _unsent: list[Delivery] = []
 _sending: asyncio.Task[None] | None = None
+
+
+def of_game(uid: str, frame: Frame) -> Frame:
+    """Marks a frame, so that a feed drops it if its player has gone on to another game."""
+    return frame | {OF_GAME: uid}
 
 
 def publish_on(loop: asyncio.AbstractEventLoop) -> None:

@@ -16,7 +16,7 @@ from django.utils.crypto import salted_hmac
 from negotiation.play.models import Participant
 from negotiation.rules.moves import Refusal
 
-from . import arms, checklist, factors, ledger, lobby, prolific
+from . import arms, checklist, factors, ledger, lobby, prolific, rounds
 from .models import Enrolment, Identity, Study, lock_study
 
 # An id goes into pay files as it is, so it can hold no comma and can't begin a formula.
@@ -248,6 +248,7 @@ def _lock_design(study: Study) -> None:
         study.locked_scenario, study.locked_at = study.rules.model_dump(mode="json"), timezone.now()
         study.save(update_fields=["locked_scenario", "locked_at"])
         factors.lock_levels(study)
+        rounds.lock_scenarios(study)
     if study.locked_at and study.practice and not study.locked_practice:
         study.locked_practice = factors.shared(study).practice_rules().model_dump(mode="json")
         study.save(update_fields=["locked_practice"])

@@ -14,7 +14,7 @@ from negotiation.assist.health import TrackerState, tracker_state
 from negotiation.play.actions import GameSettings, start_game
 from negotiation.play.models import Participant
 
-from . import factors
+from . import factors, rounds
 from .models import Arm, Study, StudyGame
 
 _CAUSES = {
@@ -48,12 +48,13 @@ def game_settings(place: StudyGame) -> GameSettings:
     """
     if place.practice:
         return _practice_settings(place.study)
-    study = factors.in_arm(place.study, place.arm)
+    study = factors.in_arm(place.study, place.arm, rounds.scenario_in(place.study, place.round))
     return GameSettings(
         study.rules,
         dict(zip(study.rules.role_names, aids_of(study), strict=True)),
         shows_grades=study.shows_grades,
         warns_below_no_deal=study.warns_below_no_deal,
+        preparation_seconds=study.seconds_to_prepare(),
     )
 
 
@@ -69,9 +70,9 @@ def _practice_settings(study: Study) -> GameSettings:
     )
 
 
-def start(place: StudyGame, first: Participant, second: Participant | None = None) -> None:
+def start(place: StudyGame, first: Participant, second: Participant | None = None, in_order: bool = False) -> None:
     """Start the game of an unsaved `place`, and save it. With no second player, it is against the bot."""
-    place.game = start_game(game_settings(place), first, second)
+    place.game = start_game(game_settings(place), first, second, in_order)
     place.save(force_insert=True)
 
 
@@ -82,12 +83,20 @@ def block_order(arms: Sequence[Arm], seed: int, simulated: bool, block: int) -> 
 
 
 def next_place(study: Study, simulated: bool) -> StudyGame:
-    """The arm and block of the next game of two people, unsaved. The caller holds the study's lock."""
+    """The arm and block of the next first game of two people, unsaved. The caller holds the study's lock.
+
+    People change partners only within their arm. So that each can meet a new one in every round, as many pairs
+    in a row as there are rounds then get the same arm.
+    """
     place = StudyGame(study=study, simulated=simulated)
     if arms := list(study.arms.all()):
         games = study.games.filter(simulated=simulated).exclude(block=None)
+        latest = list(games.order_by("-pk")[: study.rounds - 1]) if study.new_partners else []
+        if any(game.place for game in latest) and latest[0].arm in arms:
+            place.arm, place.block = latest[0].arm, latest[0].block
+            return place
         block = games.order_by("-block").values_list("block", flat=True).first() or 1
-        used = list(games.filter(block=block).order_by("place").values_list("arm", flat=True))
+        used = list(games.filter(block=block).exclude(place=None).order_by("place").values_list("arm", flat=True))
         order = block_order(arms, study.seed, simulated, block)
         if len(used) >= len(order) or used != [arm.pk for arm in order[: len(used)]]:
             block, used = block + 1, []

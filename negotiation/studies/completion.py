@@ -55,6 +55,8 @@ def _redirect(study: Study, completion: Completion) -> str:
 
 def way_of(enrolment: Enrolment) -> Completion.Way:
     """Which code an ended enrolment gets. If the study closed early in their wait, it earns no base pay."""
+    if enrolment.cut_short:
+        return Way.PARTNER_LEFT
     if enrolment.ending == Ending.STUDY_CLOSED and not (
         ledger.waited_in_vain(enrolment.study, enrolment.waited)
         or enrolment.ledger.filter(reason=LedgerEntry.Reason.BASE).exists()

@@ -1,4 +1,4 @@
-"""Ends a person's part in a study, and writes their pay in the same transaction."""
+"""Ends a person's round or their whole part in a study, and writes their pay in the same transaction."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from negotiation.play import actions, news
 from negotiation.play.models import Game, Seat, by_participant
 from negotiation.rules.moves import Outcome
 
-from . import ledger
+from . import ledger, rounds
 from .models import Enrolment, Question
 
 Ending, Stage = Enrolment.Ending, Enrolment.Stage
@@ -25,11 +25,20 @@ def stop_game(game: Game) -> bool:
 
 
 def end_without_game(enrolment: Enrolment, ending: Enrolment.Ending, prepared: bool = False) -> None:
-    """End and pay one who got no game, under the study's lock. `prepared` is as for `ledger.earnings`."""
+    """End and pay one who gets no game in this round, or in the next if they are between two.
+
+    The caller holds the study's lock. `prepared` is as for `ledger.earnings`.
+    """
     now = timezone.now()
+    if enrolment.stage == Stage.BETWEEN:
+        rounds.back_to_lobby(enrolment, now)
     enrolment.waited_until = now if enrolment.stage == Stage.WAITING else None
-    enrolment.stage, enrolment.ending = Stage.DONE, ending
-    enrolment.ended_at = enrolment.finished_at = now
+    enrolment.ending, enrolment.ended_at = ending, now
+    has_played = enrolment.cut_short or ending == Ending.PARTNER_LEFT
+    if has_played and enrolment.study.questions.filter(part=Question.Part.AFTER).exists():
+        enrolment.stage = Stage.PLAYED
+    else:
+        enrolment.stage, enrolment.finished_at = Stage.DONE, now
     enrolment.save()
     if not enrolment.wants_bot:
         ledger.write(enrolment, enrolment.study.rules.pay, prepared=prepared)
@@ -37,22 +46,32 @@ def end_without_game(enrolment: Enrolment, ending: Enrolment.Ending, prepared: b
 
 
 def settle_game(game: Game, seats: Sequence[Seat], left: Collection[str], **kwargs: Any) -> None:
-    """Receives `game_ended`, and gives each of its people their ending and their pay."""
+    """Receives `game_ended`, and pays each of its people, who go on to another round or get their ending."""
     for player, seat in by_participant(seats).items():
         if game.against_bot:
             Enrolment.objects.filter(practice=player).update(practised_at=game.ended_at)
         seated = Enrolment.objects.filter(pk=player, stage=Stage.SEATED)
         if enrolment := seated.select_related("study").first():
-            enrolment.ending, enrolment.ended_at = _ending(game, seat.role in left), game.ended_at
-            survey = enrolment.study.questions.filter(part=Question.Part.AFTER)
-            if enrolment.ending != Ending.LEFT and survey.exists():
-                enrolment.stage = Stage.PLAYED
+            ending = _ending(game, seat.role in left)
+            if _goes_on(enrolment, ending):
+                enrolment.stage, enrolment.between_since = Stage.BETWEEN, game.ended_at
             else:
-                enrolment.stage, enrolment.finished_at = Stage.DONE, game.ended_at
-            enrolment.save(update_fields=["ending", "ended_at", "stage", "finished_at"])
+                enrolment.ending, enrolment.ended_at = ending, game.ended_at
+                parts = [Question.Part.AFTER] + ([] if game.preparing else [Question.Part.ROUND])
+                if ending != Ending.LEFT and enrolment.study.questions.filter(part__in=parts).exists():
+                    enrolment.stage = Stage.PLAYED
+                else:
+                    enrolment.stage, enrolment.finished_at = Stage.DONE, game.ended_at
+            enrolment.save(update_fields=["ending", "ended_at", "stage", "finished_at", "between_since"])
             if game.between_people:
-                seat.pay = ledger.write(enrolment, game.rules.pay, seat.score or 0)
+                seat.pay = ledger.write(enrolment, game.rules.pay, seat.score or 0, round_ending=ending)
                 seat.save(update_fields=["pay"])
+
+
+def _goes_on(enrolment: Enrolment, ending: Enrolment.Ending) -> bool:
+    study = enrolment.study
+    has_partner = ending == Ending.FINISHED or (ending == Ending.PARTNER_LEFT and study.new_partners)
+    return has_partner and enrolment.round < study.rounds
 
 
 def _ending(game: Game, left: bool) -> Enrolment.Ending:

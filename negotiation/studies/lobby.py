@@ -1,16 +1,18 @@
 """Waiting, the ready check and pairing. All of it happens under the study's lock."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from negotiation.play import clock, news
-from negotiation.play.models import Participant, Seat
+from negotiation.play import actions, clock, news
+from negotiation.play.models import Game, Participant, Seat
 from negotiation.rules.moves import Refusal
 
-from . import arms, ledger, steps
+from . import arms, ledger, rounds, steps
 from .endings import end_without_game
 from .models import Enrolment, Study, StudyGame, lock_study
 
@@ -42,9 +44,40 @@ def enter(participant_id: int) -> None:
 
 
 @transaction.atomic
+def go_on(participant_id: int, after: int | None = None) -> None:
+    """Begin the wait for the next round, or raise a Refusal. Asking twice does no harm.
+
+    `after` is the round that the page was about, so that an old page begins nothing.
+    """
+    if enrolment := Enrolment.objects.filter(pk=participant_id).first():
+        lock_study(enrolment.study_id)
+        enrolment.refresh_from_db()
+    if enrolment is None or enrolment.ending or enrolment.study.rounds == 1:
+        raise Refusal("no_rounds_left", "There is no other round.")
+    if enrolment.stage == Stage.SEATED:
+        raise Refusal("in_game", "This round has not ended.")
+    if steps.due(enrolment):
+        raise Refusal("steps_left", "Answer the questions on your page first.")
+    if enrolment.stage == Stage.BETWEEN and after in (None, enrolment.round):
+        rounds.back_to_lobby(enrolment, timezone.now())
+        _tell([enrolment])
+
+
+def next_round(participant_id: int) -> None:
+    """For one whose socket is open, and who can therefore be paired at once."""
+    go_on(participant_id)
+    enter(participant_id)
+
+
+@transaction.atomic
 def confirm_ready(participant_id: int) -> None:
-    """Answer the ready check, or raise a Refusal if there is none. Answering twice does no harm."""
-    enrolment = Enrolment.objects.filter(pk=participant_id).first()
+    """Answer the ready check, or finish a preparation that asks nothing. Answering twice does no harm."""
+    enrolment, preparation = Enrolment.objects.filter(pk=participant_id).first(), steps.Step.PREPARATION
+    if Game.objects.current_of(participant_id).exclude(dealt_at=None).exists():
+        if enrolment and steps.due(enrolment) == preparation and steps.questions_of(enrolment, preparation):
+            raise Refusal("steps_left", "Answer the questions on your page first.")
+        actions.finish_preparation(participant_id)
+        return
     if enrolment:
         study, now = lock_study(enrolment.study_id), timezone.now()
         enrolment.refresh_from_db()
@@ -65,6 +98,8 @@ def leave(participant_id: int) -> None:
     if enrolment := Enrolment.objects.filter(pk=participant_id).first():
         study, now = lock_study(enrolment.study_id), timezone.now()
         enrolment.refresh_from_db()
+        if enrolment.stage == Stage.BETWEEN:
+            rounds.back_to_lobby(enrolment, now)
         if enrolment.stage == Stage.WAITING:
             _count_wait(enrolment, now)
             end_without_game(enrolment, Ending.LEFT_LOBBY)
@@ -125,15 +160,40 @@ def _review(study: Study, now: datetime, releasing: bool = False) -> None:
         if held and enrolment.called_at:
             _set_call(enrolment, None)
         elif enrolment.wants_bot and enrolment.participant.is_present(now):
-            _seat(study, [enrolment], now)
+            arms.start(StudyGame(study=study, simulated=enrolment.simulated), enrolment.participant)
+            _seat([enrolment], now)
         elif releasing and _missed_the_call(study, enrolment, now):
             end_without_game(enrolment, Ending.NOT_READY)
-    for simulated in () if held else (False, True):
-        _pair(study, [e for e in waiting if e.stage == Stage.WAITING and e.simulated == simulated], now)
-    for enrolment in waiting:
-        if releasing and enrolment.stage == Stage.WAITING and _has_waited_enough(study, enrolment, now):
-            stayed = ledger.waited_in_vain(study, enrolment.waited) and not _has_left(enrolment, now)
-            end_without_game(enrolment, Ending.NO_PARTNER if stayed else Ending.LEFT_LOBBY)
+    returning = study.rounds > 1 and any(enrolment.round > 1 for enrolment in waiting)
+    matcher = rounds.Matcher(study, now) if returning else None
+    queues = defaultdict(list)
+    for enrolment in () if held else waiting:
+        if enrolment.stage == Stage.WAITING:
+            queues[enrolment.simulated, returning and enrolment.round > 1].append(enrolment)
+    for (_, later), queue in queues.items():
+        _pair(study, queue, now, matcher if later else None)
+    for enrolment in waiting if releasing else ():
+        if enrolment.stage == Stage.WAITING and (ending := _end_of_wait(study, enrolment, now, matcher)):
+            end_without_game(enrolment, ending)
+
+
+def _end_of_wait(
+    study: Study, enrolment: Enrolment, now: datetime, matcher: rounds.Matcher | None
+) -> Enrolment.Ending | None:
+    """How a wait ends, if it is over. A ready check that began in time extends it."""
+    seconds = (now - (enrolment.waiting_since or now)).total_seconds()
+    seconds -= study.ready_seconds if enrolment.called_at else 0
+    over, stayed = seconds >= enrolment.longest_wait, not _has_left(enrolment, now)
+    if over:
+        stayed = stayed and ledger.waited_in_vain(study, enrolment.waited_this_round)
+    if matcher and enrolment.round > 1:
+        # A new partner may yet join the study, so that wait is never shorter than a first one.
+        may_end = not study.new_partners or seconds >= study.lobby_seconds
+        if not (over or (may_end and not matcher.can_expect_a_partner(enrolment))):
+            return None
+        ending = Ending.NO_PARTNER if study.new_partners else Ending.PARTNER_LEFT
+        return ending if stayed else Ending.LEFT_LOBBY
+    return (Ending.NO_PARTNER if stayed else Ending.LEFT_LOBBY) if over else None
 
 
 def _count_wait(enrolment: Enrolment, now: datetime) -> None:
@@ -146,7 +206,7 @@ def _count_wait(enrolment: Enrolment, now: datetime) -> None:
 
 def _has_left(enrolment: Enrolment, now: datetime) -> bool:
     """Whether their page is closed, and they have missed more of the wait than a reload would explain."""
-    missed = now - (enrolment.waiting_since or now) - enrolment.waited
+    missed = now - (enrolment.waiting_since or now) - enrolment.waited_this_round
     return missed > _SHORT_ABSENCE and not enrolment.participant.is_present(now)
 
 
@@ -155,26 +215,29 @@ def _missed_the_call(study: Study, enrolment: Enrolment, now: datetime) -> bool:
     return bool(called and not enrolment.ready_at and (now - called).total_seconds() >= study.ready_seconds)
 
 
-def _has_waited_enough(study: Study, enrolment: Enrolment, now: datetime) -> bool:
-    """Whether the longest wait is over. A ready check that began in time extends it."""
-    since, limit = (
-        enrolment.waiting_since,
-        study.lobby_seconds + (study.ready_seconds if enrolment.called_at else 0),
-    )
-    return bool(since and (now - since).total_seconds() >= limit)
+def _in_turn(waiting: Sequence[Enrolment]) -> list[rounds.Pair]:
+    return list(zip(waiting[::2], waiting[1::2], strict=False))
 
 
-def _pair(study: Study, waiting: list[Enrolment], now: datetime) -> None:
+def _pair(study: Study, waiting: list[Enrolment], now: datetime, matcher: rounds.Matcher | None) -> None:
+    """With no matcher, they wait for their first round, in which anyone may meet anyone."""
+    pairs_of = matcher.pairs if matcher else _in_turn
     present = [e for e in waiting if e.participant.is_present(now) and not e.wants_bot]
     ready = [e for e in present if e.ready_at or not study.ready_check]
-    for pair in zip(ready[::2], ready[1::2], strict=False):
-        _seat(study, list(pair), now)
+    for pair in pairs_of(ready):
+        if matcher:
+            place, pair = rounds.next_game(study, pair)
+            arms.start(place, pair[0].participant, pair[1].participant, in_order=True)
+            matcher.note_seated(pair)
+        else:
+            arms.start(arms.next_place(study, pair[0].simulated), pair[0].participant, pair[1].participant)
+        _seat(pair, now)
     # Those who were called keep their turn, even if they are away for a moment, as in a reload.
     left = [e for e in waiting if e.stage == Stage.WAITING]
     in_line = [e for e in left if e.ready_at and e in present]
     in_line += [e for e in left if e.called_at and not e.ready_at]
     in_line += [e for e in left if not e.called_at and e in present]
-    called = in_line[: len(in_line) // 2 * 2] if study.ready_check else []
+    called = [e for pair in pairs_of(in_line) for e in pair] if study.ready_check else []
     for enrolment in left:
         if enrolment in called and not enrolment.called_at:
             _set_call(enrolment, now)
@@ -188,11 +251,8 @@ def _set_call(enrolment: Enrolment, called_at: datetime | None) -> None:
     _tell([enrolment])
 
 
-def _seat(study: Study, table: list[Enrolment], now: datetime) -> None:
-    first, simulated = table[0].participant, table[0].simulated
-    second = table[1].participant if len(table) == 2 else None
-    place = arms.next_place(study, simulated) if second else StudyGame(study=study, simulated=simulated)
-    arms.start(place, first, second)
+def _seat(table: Sequence[Enrolment], now: datetime) -> None:
+    """End the wait of those whose game has just been started."""
     for enrolment in table:
         _count_wait(enrolment, now)
         enrolment.stage, enrolment.waited_until = Stage.SEATED, now
@@ -200,5 +260,5 @@ def _seat(study: Study, table: list[Enrolment], now: datetime) -> None:
     _tell(table)
 
 
-def _tell(enrolments: list[Enrolment]) -> None:
+def _tell(enrolments: Sequence[Enrolment]) -> None:
     news.publish_after_commit([(enrolment.pk, news.LOOK_AGAIN) for enrolment in enrolments])

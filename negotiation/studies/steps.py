@@ -7,10 +7,11 @@ from enum import StrEnum
 from typing import Any
 
 from django.db import transaction
-from django.db.models import DateTimeField, ExpressionWrapper, F, Min, QuerySet
+from django.db.models import DateTimeField, ExpressionWrapper, F, Max, Min, QuerySet
 from django.utils import timezone
 
-from negotiation.play.models import Participant
+from negotiation.play import actions, clock
+from negotiation.play.models import Game, Participant, Seat
 
 from . import arms
 from .endings import end_without_game
@@ -29,8 +30,12 @@ class Step(StrEnum):
     QUIZ = "quiz"
     PRACTICE = "practice"
     BEFORE = "before"
+    PREPARATION = "prepare"
+    ROUND = "round"
     AFTER = "after"
 
+
+_CHECKED = (Step.QUIZ, Step.PREPARATION)
 
 DONE_AT = {
     Step.CONSENT: "consented_at",
@@ -67,13 +72,43 @@ def due(enrolment: Enrolment) -> Step | None:
     if enrolment.stage == Stage.JOINED:
         steps = before_the_lobby(enrolment.study)
         return next((step for step in steps if not getattr(enrolment, DONE_AT[step])), None)
+    seat = Seat.objects.current_of(enrolment.pk)
+    if enrolment.stage == Stage.SEATED:
+        return Step.PREPARATION if seat.filter(game__preparing=True, prepared_at=None).exists() else None
+    if enrolment.stage not in (Stage.BETWEEN, Stage.PLAYED):
+        return None
+    unasked = enrolment.surveyed_round < enrolment.round and seat.filter(game__preparing=False).exists()
+    if unasked and questions_of(enrolment, Step.ROUND):
+        return Step.ROUND
     return Step.AFTER if enrolment.stage == Stage.PLAYED else None
 
 
-def complete(participant_id: int, step: Step, answers: Mapping[Question, str], attempt: int = 1) -> None:
-    """Take a step, or a try at the quiz. A form that is sent again, or from a stale page, changes nothing."""
-    with _locked(participant_id) as enrolment:
-        if due(enrolment) != step or attempt != (enrolment.quiz_tries + 1 if step == Step.QUIZ else 1):
+def questions_of(enrolment: Enrolment, step: Step) -> list[Question]:
+    return list(enrolment.study.questions.filter(part=step))
+
+
+def round_of(enrolment: Enrolment, step: Step) -> int:
+    """The round under which a step's answers are stored."""
+    return enrolment.round if step in (Step.PREPARATION, Step.ROUND) else 0
+
+
+def attempt_at(enrolment: Enrolment, step: Step) -> int:
+    """Which try at a step comes next, from 1."""
+    if step == Step.PREPARATION:
+        answers = enrolment.answers.filter(question__part=step, round=enrolment.round)
+        return int(answers.aggregate(last=Max("attempt", default=0))["last"]) + 1
+    return enrolment.quiz_tries + 1 if step == Step.QUIZ else 1
+
+
+def complete(
+    participant_id: int, step: Step, answers: Mapping[Question, str], attempt: int = 1, number: int = 0
+) -> None:
+    """Take a step, or a try at one. A form that is sent again, or from a stale page, changes nothing.
+
+    `number` is the form's `round_of`.
+    """
+    with (_game_locked if step == Step.PREPARATION else _locked)(participant_id) as enrolment:
+        if (step, attempt, number) != (due(enrolment), attempt_at(enrolment, step), round_of(enrolment, step)):
             return
         if step == Step.PRACTICE:
             _start_practice(enrolment)  # Its ending completes the step.
@@ -83,22 +118,31 @@ def complete(participant_id: int, step: Step, answers: Mapping[Question, str], a
             Answer(
                 enrolment=enrolment,
                 question=question,
+                round=number,
                 attempt=attempt,
                 value=value,
-                correct=question.is_right(value) if step == Step.QUIZ else None,
+                correct=question.is_right(value) if step in _CHECKED and question.right_answer else None,
                 time=now,
             )
             for question, value in answers.items()
             if value
         )
+        passed = not any(answer.correct is False for answer in stored)
+        if step == Step.PREPARATION:
+            # A partner is waiting, so one who has used their tries is shown the answers, and goes on.
+            if passed or attempt > enrolment.study.quiz_tries:
+                actions.finish_preparation(participant_id)
+            return
         if step == Step.QUIZ:
             enrolment.quiz_tries = attempt
-        if step == Step.AFTER:
-            enrolment.stage, enrolment.finished_at = Stage.DONE, now
-        if step != Step.QUIZ or all(answer.correct for answer in stored):
+        if step == Step.ROUND:
+            enrolment.surveyed_round = number
+        elif passed:
             setattr(enrolment, DONE_AT[step], now)
         elif attempt >= enrolment.study.quiz_tries:
             end_without_game(enrolment, Ending.FAILED_QUIZ)
+        if enrolment.stage == Stage.PLAYED and (step == Step.AFTER or not questions_of(enrolment, Step.AFTER)):
+            enrolment.stage, enrolment.finished_at = Stage.DONE, now
         enrolment.save()
 
 
@@ -148,10 +192,35 @@ def expire(study_id: int, now: datetime) -> None:
             end_at_close(unfinished)
 
 
-def excuse_outage(gap: timedelta, **kwargs: Any) -> None:
-    """Receives `outage_found`, and adds the outage to the time that each person has for the steps."""
+def studies_with_overlong_breaks(now: datetime) -> list[int]:
+    earliest = _between().values_list("study", "study__break_seconds", "study__lobby_seconds")
+    return [
+        study
+        for study, own, usual, since in earliest.annotate(since=Min("between_since"))
+        if since <= now - timedelta(seconds=own or usual)
+    ]
+
+
+@transaction.atomic
+def end_breaks(study_id: int, now: datetime) -> None:
+    """Give up on those who have not gone on to their next round, so that nobody waits for them."""
+    study = lock_study(study_id)
+    ending = Ending.STUDY_CLOSED if study.state == Study.State.CLOSED else Ending.EXPIRED
+    long_ago = now - timedelta(seconds=study.longest_break)
+    for enrolment in study.enrolments.filter(stage=Stage.BETWEEN, between_since__lte=long_ago):
+        end_without_game(enrolment, ending)
+
+
+def excuse_outage(gap: timedelta, now: datetime, **kwargs: Any) -> None:
+    """Receives `outage_found`, and adds the outage to each person's time for the steps, or for a break."""
+    for study_id in sorted(set(_between().values_list("study", flat=True))):
+        clock.postpone(lock_study(study_id).enrolments.filter(stage=Stage.BETWEEN), "between_since", gap, now)
     for study_id in sorted(set(_timed().values_list("study", flat=True))):
         lock_study(study_id).enrolments.filter(stage=Stage.JOINED).update(excused=F("excused") + gap)
+
+
+def _between() -> QuerySet[Enrolment]:
+    return Enrolment.objects.filter(stage=Stage.BETWEEN)
 
 
 def _timed() -> QuerySet[Enrolment]:
@@ -165,6 +234,14 @@ def _locked(participant_id: int) -> Iterator[Enrolment]:
     with transaction.atomic():
         study = lock_study(own.values_list("study", flat=True).get())
         yield study.enrolments.select_for_update(no_key=True).get(pk=participant_id)
+
+
+@contextmanager
+def _game_locked(participant_id: int) -> Iterator[Enrolment]:
+    """A game's ending locks the game and then the enrolment, so a step within a game must do the same."""
+    with transaction.atomic():
+        Game.objects.current_of(participant_id).select_for_update(of=["self"]).first()
+        yield Enrolment.objects.get(pk=participant_id)
 
 
 def _start_practice(enrolment: Enrolment) -> None:

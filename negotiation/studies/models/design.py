@@ -20,6 +20,7 @@ DEMO = "demo"
 """The slug of the study that every install starts with. Other code asks a study's properties instead."""
 
 MAX_ROUNDS = 20
+_USUAL_PREPARATION_SECONDS = 300
 
 AIDS = {
     "board": "The board of what is agreed",
@@ -363,6 +364,24 @@ class Study(models.Model):
     @property
     def on_prolific(self) -> bool:
         return self.platform == self.Platform.PROLIFIC
+
+    @property
+    def new_partners(self) -> bool:
+        return self.rounds > 1 and self.round_partners == self.Partners.NEW
+
+    @property
+    def pays_one_round(self) -> bool:
+        return self.rounds > 1 and self.round_pay == self.RoundPay.RANDOM
+
+    @property
+    def longest_break(self) -> int:
+        """The seconds that a person has, from the end of a round, to go on to the next."""
+        return self.break_seconds or self.lobby_seconds
+
+    def seconds_to_prepare(self) -> int:
+        if self.preparation_seconds:
+            return self.preparation_seconds
+        return _USUAL_PREPARATION_SECONDS if self.questions.filter(part="prepare").exists() else 0
 
     @property
     def currency_sign(self) -> str:

@@ -77,6 +77,9 @@ class Enrolment(models.Model):
     waited_earlier = models.DurationField(
         default=timedelta, help_text="The part of `waited` before this round."
     )
+    later_wait_seconds = models.PositiveIntegerField(
+        null=True, help_text="The longest wait for this round, if it is not their first."
+    )
     between_since = models.DateTimeField(null=True, help_text="When their last game ended, plus any outage.")
     surveyed_round = models.PositiveSmallIntegerField(
         default=0, help_text="The last round after which they answered the questions."
@@ -107,6 +110,20 @@ class Enrolment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.participant} in {self.study}"
+
+    @property
+    def longest_wait(self) -> int:
+        """In seconds, for this round."""
+        return self.later_wait_seconds or self.study.lobby_seconds
+
+    @property
+    def waited_this_round(self) -> timedelta:
+        return self.waited - self.waited_earlier
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether they have played, and lost a later round through no fault of their own."""
+        return self.round > 1 and self.ending in (self.Ending.NO_PARTNER, self.Ending.STUDY_CLOSED)
 
     @property
     def time_taken(self) -> timedelta | None:
