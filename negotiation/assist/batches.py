@@ -164,7 +164,12 @@ def _store(job: _Job, rows: list[Reading], state: Any, tracker: tracking.Tracker
     Reading.objects.bulk_create(rows)
     if rows:
         seats = by_participant(game.seats.all())
-        news.publish_after_commit([(player, news.of_game(game.uid, reading_frame(seat, rows[-1]))) for player, seat in seats.items()])
+        news.publish_after_commit(
+            [
+                (player, news.of_game(game.uid, reading_frame(seat, rows[-1])))
+                for player, seat in seats.items()
+            ]
+        )
 
 
 def _rows(job: _Job, readings: list[tracking.Reading], tracker: tracking.Tracker) -> list[Reading]:

@@ -254,5 +254,8 @@ def _append(game: Game, event: Event, data: Mapping[str, object]) -> Event:
 
 def _publish(game: Game, seats: Sequence[Seat], event: Event) -> None:
     news.publish_after_commit(
-        [(player, news.of_game(game.uid, event_frame(game, seat, event))) for player, seat in by_participant(seats).items()]
+        [
+            (player, news.of_game(game.uid, event_frame(game, seat, event)))
+            for player, seat in by_participant(seats).items()
+        ]
     )

@@ -70,7 +70,9 @@ def _practice_settings(study: Study) -> GameSettings:
     )
 
 
-def start(place: StudyGame, first: Participant, second: Participant | None = None, in_order: bool = False) -> None:
+def start(
+    place: StudyGame, first: Participant, second: Participant | None = None, in_order: bool = False
+) -> None:
     """Start the game of an unsaved `place`, and save it. With no second player, it is against the bot."""
     place.game = start_game(game_settings(place), first, second, in_order)
     place.save(force_insert=True)
@@ -96,7 +98,9 @@ def next_place(study: Study, simulated: bool) -> StudyGame:
             place.arm, place.block = latest[0].arm, latest[0].block
             return place
         block = games.order_by("-block").values_list("block", flat=True).first() or 1
-        used = list(games.filter(block=block).exclude(place=None).order_by("place").values_list("arm", flat=True))
+        used = list(
+            games.filter(block=block).exclude(place=None).order_by("place").values_list("arm", flat=True)
+        )
         order = block_order(arms, study.seed, simulated, block)
         if len(used) >= len(order) or used != [arm.pk for arm in order[: len(used)]]:
             block, used = block + 1, []

@@ -209,7 +209,11 @@ def scenario_fields(scenario: rules.Scenario) -> dict[Field, Any]:
     """Those that a level can change, with their values in this scenario."""
     source = _by_role_name(scenario)
     fields = flattened({part: source[part] for part in SCENARIO_PARTS})
-    return {field: value for field, value in fields.items() if field[2:] != ("name",) and field != ("pay", "currency")}
+    return {
+        field: value
+        for field, value in fields.items()
+        if field[2:] != ("name",) and field != ("pay", "currency")
+    }
 
 
 def label(field: Field) -> str:

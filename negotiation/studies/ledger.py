@@ -111,7 +111,9 @@ def owed(
         pay = pay.model_copy(update={"base": max(seat.game.rules.pay.base for seat in seats)})
         if ending in (Ending.NO_PARTNER, Ending.STUDY_CLOSED):
             ending = Ending.PARTNER_LEFT
-    earned = earnings(study, pay, ending, enrolment.waited_this_round, score, prepared, enrolment.longest_wait)
+    earned = earnings(
+        study, pay, ending, enrolment.waited_this_round, score, prepared, enrolment.longest_wait
+    )
     amounts = {(reason, number): amount for reason, amount in earned.items() if reason != Reason.BASE}
     if last:
         amounts = {(Reason.BASE, 1): earned.get(Reason.BASE, Decimal(0))} | amounts

@@ -170,7 +170,9 @@ class Matcher:
         due = {
             pk
             for pk, course in self._courses.items()
-            if course.on_the_way and course.next_round == one.round and course.arm == self._courses[one.pk].arm
+            if course.on_the_way
+            and course.next_round == one.round
+            and course.arm == self._courses[one.pk].arm
         }
         due = (due | {one.pk, other.pk}) - taken
         sides = [sum(self._courses[pk].side == side for pk in due) for side in (0, 1)]

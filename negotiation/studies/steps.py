@@ -108,7 +108,11 @@ def complete(
     `number` is the form's `round_of`.
     """
     with (_game_locked if step == Step.PREPARATION else _locked)(participant_id) as enrolment:
-        if (step, attempt, number) != (due(enrolment), attempt_at(enrolment, step), round_of(enrolment, step)):
+        if (step, attempt, number) != (
+            due(enrolment),
+            attempt_at(enrolment, step),
+            round_of(enrolment, step),
+        ):
             return
         if step == Step.PRACTICE:
             _start_practice(enrolment)  # Its ending completes the step.
@@ -141,7 +145,9 @@ def complete(
             setattr(enrolment, DONE_AT[step], now)
         elif attempt >= enrolment.study.quiz_tries:
             end_without_game(enrolment, Ending.FAILED_QUIZ)
-        if enrolment.stage == Stage.PLAYED and (step == Step.AFTER or not questions_of(enrolment, Step.AFTER)):
+        if enrolment.stage == Stage.PLAYED and (
+            step == Step.AFTER or not questions_of(enrolment, Step.AFTER)
+        ):
             enrolment.stage, enrolment.finished_at = Stage.DONE, now
         enrolment.save()
 

@@ -37,7 +37,8 @@ def write_study(study: Study) -> str:
     try:
         source = _written(study, study)
         source["factors"] = [
-            _written(study, factor) | {"levels": [_written_level(study, level) for level in factor.levels.all()]}
+            _written(study, factor)
+            | {"levels": [_written_level(study, level) for level in factor.levels.all()]}
             for factor in study.factors.all()
         ]
         source |= {part: [_written(study, row) for row in getattr(study, part).all()] for part in PARTS}
@@ -129,7 +130,9 @@ def import_study(content: bytes, slug: str = "", opened: bool = False) -> Study:
 
 
 def _store_factors(study: Study, source: dict[str, Any]) -> None:
-    listed = [(place, one, list(_listed(one, "levels", place))) for place, one in _listed(source, "factors", "")]
+    listed = [
+        (place, one, list(_listed(one, "levels", place))) for place, one in _listed(source, "factors", "")
+    ]
     for problem in factors.size_problems([len(levels) for _, _, levels in listed]):
         raise BadFile(f"factors: {problem}")
     for place, given, levels in listed:
@@ -165,12 +168,16 @@ def _changes(level: dict[str, Any], place: str) -> dict[str, Any]:
     changes = {}
     for name in (*factors.SCENARIO_PARTS, *LEVEL_SETTINGS):
         if name in level:
-            changes |= factors.flattened({name: level[name]}) if name in _LEVEL_PARTS else {(name,): level[name]}
+            changes |= (
+                factors.flattened({name: level[name]}) if name in _LEVEL_PARTS else {(name,): level[name]}
+            )
     for field, given in changes.items():
         if field[2:3] != ("points",):  # These are checked with the arm's scenario.
             if field[0] == "roles" and len(field) > 3:
                 raise BadFile(f"{_at(place, *field[:3])}: this can't be an object")
-            value = _value(factors.model_field(field[: 3 if field[0] == "roles" else 2]), given, _at(place, *field))
+            value = _value(
+                factors.model_field(field[: 3 if field[0] == "roles" else 2]), given, _at(place, *field)
+            )
             if value is None and field[0] == "pay":
                 raise BadFile(f"{_at(place, *field)}: this must be a number")
             changes[field] = f"{value:f}" if isinstance(value, Decimal) else value
@@ -195,7 +202,9 @@ def _store(study: Study, row: models.Model, source: dict[str, Any], place: str) 
         if errors[0].code == "unique_together":
             key = errors[0].params["unique_check"][-1]  # type: ignore[index]
             raise BadFile(f"{_at(place, key)}: “{getattr(row, key)}” is given twice") from invalid
-        raise BadFile(f"{_at(place, name) if name in fields else place}: {errors[0].messages[0]}") from invalid
+        raise BadFile(
+            f"{_at(place, name) if name in fields else place}: {errors[0].messages[0]}"
+        ) from invalid
     row.save()
 
 
@@ -215,7 +224,9 @@ def _value(field: Any, given: Any, place: str) -> Any:
     if field.model is Scenario and isinstance(given, str) and len(given) > MAX_TEXT:
         raise BadFile(f"{place}: this can have {MAX_TEXT:,} characters at most")
     try:
-        return field.clean(str(given) if isinstance(field, models.DecimalField | models.FloatField) else given, None)
+        return field.clean(
+            str(given) if isinstance(field, models.DecimalField | models.FloatField) else given, None
+        )
     except ValidationError as invalid:
         raise BadFile(f"{place}: {invalid.messages[0]}") from invalid
 
@@ -231,7 +242,9 @@ def _json_types(field: Any) -> tuple[tuple[type, ...], str]:
         case models.DecimalField():
             return (int, float, str), "an amount, such as 3.50"
         case models.JSONField():
-            return ((list,), "a list, in [ ]") if field.get_default() != {} else ((dict,), "an object, in { }")
+            return (
+                ((list,), "a list, in [ ]") if field.get_default() != {} else ((dict,), "an object, in { }")
+            )
     return (str,), 'a text, in " "'
 
 
@@ -258,7 +271,9 @@ def _level(study: Study, given: Any, place: str) -> Level:
     levels = Level.objects.filter(factor__study=study).select_related("factor")
     if level := next((level for level in levels if given == {level.factor.name: level.name}), None):
         return level
-    raise BadFile(f'{place}: give one of the study\'s factors and one of its levels, as in {{"frame": "loss"}}')
+    raise BadFile(
+        f'{place}: give one of the study\'s factors and one of its levels, as in {{"frame": "loss"}}'
+    )
 
 
 def _listed(source: dict[str, Any], name: str, place: str) -> Iterator[tuple[str, dict[str, Any]]]:
