@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from negotiation.rules import scoring
 from negotiation.rules.formatting import money
 
-from . import completion, factors, ledger, prolific
+from . import completion, factors, ledger, prolific, questionnaire
 from .models import Completion, Question, Study
 
 _MOST_STORED = Decimal("9999999999.99")
@@ -38,7 +38,7 @@ def design_problems(study: Study) -> list[str]:
     if found := factors.problems(study):
         return found
     return [
-        *_questions(study),
+        *questionnaire.problems(study),
         *_codes(study),
         *(unpayable(study) or _bonus(study)),
         *_caps(study),
@@ -82,21 +82,8 @@ def estimated_minutes(study: Study) -> int:
     """
     game = study.rules.limits.game_seconds / 60
     practice = study.practice_rules().limits.game_seconds / 60 if study.practice else 0
-    steps = 1 + study.questions.count() / 4 + practice / 4
+    steps = 1 + questionnaire.questions_to_answer(study) / 4 + practice / 4
     return math.ceil(max(game, game * 3 / 4 + steps))
-
-
-def _questions(study: Study) -> Iterator[str]:
-    for question in study.questions.all():
-        name = f"The question “{question.name}”"
-        if question.kind == Question.Kind.CHOICE and len(question.options) < 2:
-            yield f"{name} needs at least two choices, one a line."
-        elif question.part != Question.Part.QUIZ:
-            continue
-        elif not question.right_answer.strip():
-            yield f"{name} is in the quiz, but has no right answer."
-        elif question.options and not any(map(question.is_right, question.options)):
-            yield f"{name} can't be answered rightly: “{question.right_answer}” is not one of its choices."
 
 
 def _codes(study: Study) -> Iterator[str]:

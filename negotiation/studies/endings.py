@@ -11,6 +11,7 @@ from negotiation.rules.moves import Outcome
 
 from . import ledger, rounds
 from .models import Enrolment, Question
+from .questionnaire import Questionnaire
 
 Ending, Stage = Enrolment.Ending, Enrolment.Stage
 
@@ -35,7 +36,7 @@ def end_without_game(enrolment: Enrolment, ending: Enrolment.Ending, prepared: b
     enrolment.waited_until = now if enrolment.stage == Stage.WAITING else None
     enrolment.ending, enrolment.ended_at = ending, now
     has_played = enrolment.cut_short or ending == Ending.PARTNER_LEFT
-    if has_played and enrolment.study.questions.filter(part=Question.Part.AFTER).exists():
+    if has_played and Questionnaire(enrolment, Question.Part.AFTER).questions:
         enrolment.stage = Stage.PLAYED
     else:
         enrolment.stage, enrolment.finished_at = Stage.DONE, now
@@ -58,7 +59,7 @@ def settle_game(game: Game, seats: Sequence[Seat], left: Collection[str], **kwar
             else:
                 enrolment.ending, enrolment.ended_at = ending, game.ended_at
                 parts = [Question.Part.AFTER] + ([] if game.preparing else [Question.Part.ROUND])
-                if ending != Ending.LEFT and enrolment.study.questions.filter(part__in=parts).exists():
+                if ending != Ending.LEFT and any(Questionnaire(enrolment, part).questions for part in parts):
                     enrolment.stage = Stage.PLAYED
                 else:
                     enrolment.stage, enrolment.finished_at = Stage.DONE, game.ended_at

@@ -19,6 +19,7 @@ from negotiation.rules.scoring import Pay
 
 from . import rounds
 from .models import Enrolment, LedgerEntry, Study, lock_study
+from .questionnaire import most_for_guesses
 
 Ending, Reason = Enrolment.Ending, LedgerEntry.Reason
 
@@ -83,13 +84,14 @@ def most_for_one(study: Study) -> Decimal:
         game = max(variant.rules.limits.game_seconds + variant.seconds_to_prepare() for variant in variants)
         waits.append(rounds.later_wait_seconds(study, game))
     waiting = cents(sum(cents(study.waiting_pay * seconds / 60) for seconds in waits))
+    extra = waiting + most_for_guesses(study)
     if study.rounds == 1:
-        return waiting + max(cents(variant.rules.pay.base) + _most_bonus(variant) for variant in by_round[0])
+        return extra + max(cents(variant.rules.pay.base) + _most_bonus(variant) for variant in by_round[0])
     base = max(cents(variant.rules.pay.base) for variants in by_round for variant in variants)
     bonuses = [max(map(_most_bonus, variants)) for variants in by_round]
     if study.pays_one_round:
         bonuses = [max(bonuses), *[cents(study.compensation)] * (study.rounds - 1)]
-    return waiting + base + sum(bonuses)
+    return extra + base + sum(bonuses)
 
 
 def _most_bonus(study: Study) -> Decimal:
@@ -183,7 +185,9 @@ def committed(study: Study) -> Decimal:
     unsettled = study.enrolments.filter(simulated=False, wants_bot=False, ending="").count()
     # What they have earned in earlier rounds is a part of that most.
     settled = real_entries(study).filter(~Q(enrolment__ending="") | Q(reason=Reason.CORRECTION))
-    return unsettled * most_for_one(study) + total(settled) + overpaid(study)
+    guesses = most_for_guesses(study, once_played=True)
+    guessing = guesses and study.enrolments.filter(simulated=False, stage=Enrolment.Stage.PLAYED).count()
+    return unsettled * most_for_one(study) + guessing * guesses + total(settled) + overpaid(study)
 
 
 def overpaid(study: Study) -> Decimal:

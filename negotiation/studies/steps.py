@@ -15,7 +15,8 @@ from negotiation.play.models import Game, Participant, Seat
 
 from . import arms
 from .endings import end_without_game
-from .models import Answer, Enrolment, Question, Study, StudyGame, lock_study
+from .models import Enrolment, Study, StudyGame, lock_study
+from .questionnaire import Asked, Questionnaire
 
 Ending, Stage = Enrolment.Ending, Enrolment.Stage
 
@@ -34,8 +35,6 @@ class Step(StrEnum):
     ROUND = "round"
     AFTER = "after"
 
-
-_CHECKED = (Step.QUIZ, Step.PREPARATION)
 
 DONE_AT = {
     Step.CONSENT: "consented_at",
@@ -83,8 +82,8 @@ def due(enrolment: Enrolment) -> Step | None:
     return Step.AFTER if enrolment.stage == Stage.PLAYED else None
 
 
-def questions_of(enrolment: Enrolment, step: Step) -> list[Question]:
-    return list(enrolment.study.questions.filter(part=step))
+def questions_of(enrolment: Enrolment, step: Step) -> list[Asked]:
+    return Questionnaire(enrolment, step).questions
 
 
 def round_of(enrolment: Enrolment, step: Step) -> int:
@@ -101,11 +100,11 @@ def attempt_at(enrolment: Enrolment, step: Step) -> int:
 
 
 def complete(
-    participant_id: int, step: Step, answers: Mapping[Question, str], attempt: int = 1, number: int = 0
+    participant_id: int, step: Step, answers: Mapping[str, str], attempt: int = 1, number: int = 0
 ) -> None:
     """Take a step, or a try at one. A form that is sent again, or from a stale page, changes nothing.
 
-    `number` is the form's `round_of`.
+    `answers` are by the name of the field, and `number` is the form's `round_of`.
     """
     with (_game_locked if step == Step.PREPARATION else _locked)(participant_id) as enrolment:
         if (step, attempt, number) != (
@@ -118,20 +117,8 @@ def complete(
             _start_practice(enrolment)  # Its ending completes the step.
             return
         now = timezone.now()
-        stored = Answer.objects.bulk_create(
-            Answer(
-                enrolment=enrolment,
-                question=question,
-                round=number,
-                attempt=attempt,
-                value=value,
-                correct=question.is_right(value) if step in _CHECKED and question.right_answer else None,
-                time=now,
-            )
-            for question, value in answers.items()
-            if value
-        )
-        passed = not any(answer.correct is False for answer in stored)
+        stored = Questionnaire(enrolment, step, attempt).store(answers)
+        passed = not any(answer.failed for answer in stored)
         if step == Step.PREPARATION:
             # A partner is waiting, so one who has used their tries is shown the answers, and goes on.
             if passed or attempt > enrolment.study.quiz_tries:

@@ -1,9 +1,7 @@
-"""The plain pages before and after a game, and the form of a quiz or a survey."""
+"""The plain pages before and after a game."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -11,54 +9,26 @@ from negotiation.play.models import Seat
 from negotiation.rules.deal_space import DealSpace
 from negotiation.scenarios.plot import deal_plot
 from negotiation.studies import completion, ledger, steps
-from negotiation.studies.models import Enrolment, Question
+from negotiation.studies.models import Enrolment
+from negotiation.studies.questionnaire import Questionnaire
 from negotiation.studies.steps import Step
-from negotiation.studies.text_field import TextField
 
 from .context import page_context
+from .question_form import QuestionsForm
 
-_MOST_CHARACTERS = 5000
 _TEMPLATES = {Step.CONSENT: "consent", Step.INSTRUCTIONS: "instructions", Step.PRACTICE: "practice"}
-
-
-class _QuestionsForm(forms.Form):
-    def __init__(self, questions: Iterable[Question], *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._questions = list(questions)
-        for question in self._questions:
-            self.fields[question.field_name] = _field(question)
-
-    def rows(self) -> Iterator[tuple[Question, forms.BoundField]]:
-        return ((question, self[question.field_name]) for question in self._questions)
-
-    def answers(self) -> dict[Question, str]:
-        return {question: self.cleaned_data[question.field_name] for question in self._questions}
-
-
-def _field(question: Question) -> forms.Field:
-    options: dict[str, Any] = {
-        "required": question.required or question.part == Question.Part.QUIZ,
-        "error_messages": {"required": "Please answer this.", "invalid_choice": "Choose one of these."},
-    }
-    if question.kind == Question.Kind.TEXT:
-        return TextField(max_length=_MOST_CHARACTERS, widget=forms.Textarea({"rows": 3}), **options)
-    choices = [(option, option) for option in question.options]
-    return forms.ChoiceField(choices=choices, widget=forms.RadioSelect, **options)
 
 
 def step_page(request: HttpRequest, enrolment: Enrolment, step: Step) -> HttpResponse:
     """Show the step that is due, or take its form."""
     study = enrolment.study
-    questions = study.questions.filter(part=step)
     attempt = enrolment.quiz_tries + 1 if step == Step.QUIZ else 1
-    last_try = list(enrolment.answers.filter(question__part=step, attempt=attempt - 1))
-    form = _QuestionsForm(
-        questions, initial={answer.question.field_name: answer.value for answer in last_try}
-    )
+    questionnaire = Questionnaire(enrolment, step, attempt)
+    form = QuestionsForm(questionnaire)
     if request.method == "POST":
         if (request.POST.get("step"), request.POST.get("attempt", "1")) != (step, str(attempt)):
             return redirect(request.path)  # From a page that is out of date.
-        form = _QuestionsForm(questions, request.POST)
+        form = QuestionsForm(questionnaire, request.POST)
         if form.is_valid():
             return _submit(request, enrolment, step, form, attempt)
     order = steps.before_the_lobby(study)
@@ -70,18 +40,18 @@ def step_page(request: HttpRequest, enrolment: Enrolment, step: Step) -> HttpRes
         "form": form,
         "attempt": attempt,
         "tries_left": max(1, study.quiz_tries - attempt + 1),
-        "wrong": [answer.question for answer in last_try if not answer.correct],
+        "wrong": form.wrong,
         "practising": enrolment.practice_id is not None,
     }
     return render(request, f"web/steps/{_TEMPLATES.get(step, 'questions')}.html", context)
 
 
 def _submit(
-    request: HttpRequest, enrolment: Enrolment, step: Step, form: _QuestionsForm, attempt: int
+    request: HttpRequest, enrolment: Enrolment, step: Step, form: QuestionsForm, attempt: int
 ) -> HttpResponse:
     agreed = request.POST.get("agree")
     if step != Step.CONSENT or agreed == "yes":
-        steps.complete(enrolment.pk, step, form.answers(), attempt)
+        steps.complete(enrolment.pk, step, form.values(), attempt)
     elif agreed == "no":
         steps.decline(enrolment.pk)
     enrolment.refresh_from_db()

@@ -7,7 +7,8 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from negotiation.scenarios.admin_forms import NamedRowsFormSet, TypedFields
-from negotiation.studies.models import Completion, Question, Study
+from negotiation.scenarios.number_fields import ScoreField
+from negotiation.studies.models import Completion, Level, Question, Study
 
 
 def shows_locked(request: HttpRequest, study: Study | None) -> bool:
@@ -47,11 +48,27 @@ class _PartOfStudy(TypedFields, admin.options.InlineModelAdmin):  # type: ignore
 class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-arg]
     model = Question
     formset = _DesignFormSet
-    verbose_name_plural = "Questions of the quiz and the surveys"
+    verbose_name_plural = "Questions"
     fields = [
-        *("part", "text", "name", "kind", "choices", "points", "low_label", "high_label"),
-        *("right_answer", "required", "position"),
+        *("part", "text", "name", "kind", "choices", "shuffle", "points", "low_label", "high_label"),
+        *("lowest", "highest", "pay", "attention_check", "right_answer", "role", "level"),
+        *("required", "position"),
     ]
+
+    class Media:
+        js = ["studies/questions.js"]
+
+    def get_formset(self, request: HttpRequest, obj: Study | None = None, **kwargs: Any) -> Any:
+        formset = super().get_formset(request, obj, **kwargs)
+        if level := formset.form.base_fields.get("level"):
+            level.queryset = Level.objects.filter(factor__study=obj).select_related("factor")
+            level.empty_label = "Every level"
+        return formset
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name in ("lowest", "highest"):
+            kwargs["form_class"] = ScoreField
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_fields(self, request: HttpRequest, obj: Study | None = None) -> Any:
         return self.fields if self.has_change_permission(request, obj) else ["part", "text", "answers"]
@@ -60,15 +77,21 @@ class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-ar
         return ["answers"]
 
     def answers(self, question: Question) -> str:
-        if question.kind == Question.Kind.SCALE:
-            lines = [f"From 1, {question.low_label}, to {question.points}, {question.high_label}"]
+        if question.has_scale:
+            scale = f"From 1, {question.low_label}, to {question.points}, {question.high_label}"
+            lines = [*question.statements, scale]
         else:
-            lines = question.options or ["Free text"]
-        if question.part == Question.Part.QUIZ:
-            lines.append(f"The right answer: {question.right_answer}")
-        elif not question.required:
-            lines.append("Optional")
-        return "\n".join(lines)
+            lines = question.options or [f"{question.get_kind_display()} {question.bounds_in_words}".strip()]
+        notes = {
+            "In a random order": question.shuffle,
+            "An attention check": question.attention_check,
+            f"The right answer: {question.right_answer}": question.is_marked,
+            f"Pays up to {question.pay}": question.pay,
+            f"Only for the role {question.role}": question.role,
+            f"Only for {question.level}": question.level,
+            "Optional": not (question.required or question.is_marked),
+        }
+        return "\n".join([*lines, *(note for note, applies in notes.items() if applies)])
 
 
 class CompletionInline(_PartOfStudy, admin.TabularInline):  # type: ignore[type-arg]

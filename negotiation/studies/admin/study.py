@@ -35,7 +35,15 @@ _FIELDS = {
     "The game": ["preparation_seconds", "first_aids", "second_aids", "shows_grades", "warns_below_no_deal"],
     "Rounds": ["rounds", "round_partners", "round_roles", "round_pay", "break_seconds"],
     "Steps": [
-        *("consent", "instructions", "quiz_tries", "practice", "practice_scenario", "steps_minutes"),
+        *(
+            "consent",
+            "instructions",
+            "quiz_tries",
+            "shuffle_questions",
+            "practice",
+            "practice_scenario",
+            "steps_minutes",
+        ),
         *("debrief", "show_frontier"),
     ],
     "Lobby": ["lobby_seconds", "ready_check", "ready_seconds", "seed"],

@@ -7,15 +7,15 @@ from .design import (
     NOT_DESIGN,
     PARTS,
     Completion,
-    Question,
     Round,
     Study,
     lock_study,
 )
-from .enrolment import Answer, Enrolment, Identity
+from .enrolment import Enrolment, Identity
 from .factors import Arm, Factor, Level
 from .games import ImportedGame, StudyGame
 from .pay import LedgerEntry, PayBatch, PayLine, Restore
+from .questions import Answer, Question
 
 __all__ = [
     "AIDS",

@@ -14,7 +14,6 @@ from negotiation.rules import scenario as rules
 from negotiation.rules.issues import MAX_POINTS, plain_number
 from negotiation.scenarios.models import Scenario
 from negotiation.studies.practice import with_pay_of, without_secrets
-from negotiation.studies.quiz import same_answer
 
 DEMO = "demo"
 """The slug of the study that every install starts with. Other code asks a study's properties instead."""
@@ -252,6 +251,9 @@ class Study(models.Model):
         blank=True, help_text="Your own words, shown above the rules of the game and the pay."
     )
     quiz_tries = models.PositiveSmallIntegerField("tries at the quiz", default=2, validators=_between(1, 20))
+    shuffle_questions = models.BooleanField(
+        default=False, help_text="Questions with the same position come in a random order for each person."
+    )
     practice = models.BooleanField(
         "practice game",
         default=False,
@@ -447,81 +449,6 @@ class Round(models.Model):
         """Before the study's pay and its levels are applied."""
         locked = self.locked_scenario
         return rules.Scenario.model_validate(locked) if locked else self.scenario.to_rules()
-
-
-class Question(models.Model):
-    class Part(models.TextChoices):
-        QUIZ = "quiz", "Comprehension quiz"
-        BEFORE = "before", "Survey before the game"
-        PREPARATION = "prepare", "Preparation, with the brief"
-        ROUND = "round", "After each round"
-        AFTER = "after", "Survey after the game"
-
-    class Kind(models.TextChoices):
-        CHOICE = "choice", "One of several choices"
-        SCALE = "scale", "A scale"
-        TEXT = "text", "Free text"
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
-    part = models.CharField(max_length=10, choices=Part, default=Part.QUIZ)
-    name = models.SlugField(
-        max_length=40, db_index=False, help_text="Its name in the data, such as fairness."
-    )
-    text = models.CharField("question", max_length=500)
-    kind = models.CharField(max_length=10, choices=Kind, default=Kind.CHOICE)
-    choices = models.TextField(blank=True, help_text="One a line.")
-    right_answer = models.CharField(
-        max_length=500,
-        blank=True,
-        help_text="In the quiz: one of the choices. For free text, a word or a number, however it is typed.",
-    )
-    points = models.PositiveSmallIntegerField(
-        default=7, validators=_between(2, 11), help_text="A scale runs from 1 to this."
-    )
-    low_label = models.CharField("label of 1", max_length=80, blank=True, default="Not at all")
-    high_label = models.CharField("label of the top", max_length=80, blank=True, default="Very much")
-    required = models.BooleanField(default=True, help_text="Quiz questions always are.")
-    position = models.PositiveSmallIntegerField(
-        default=0, help_text="Lower comes first; ties keep their order."
-    )
-
-    class Meta:
-        ordering = ["position", "id"]
-        constraints = [models.UniqueConstraint(fields=["study", "part", "name"], name="one_question_a_name")]
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def field_name(self) -> str:
-        """The name of its field in the participant's form."""
-        return f"q{self.pk}"
-
-    @property
-    def options(self) -> list[str]:
-        """The answers that can be given. None for free text."""
-        if self.kind == self.Kind.SCALE:
-            return [str(point) for point in range(1, self.points + 1)]
-        return list(dict.fromkeys(self._choice_lines()))
-
-    def is_right(self, answer: str) -> bool:
-        right = self.right_answer.strip().casefold()
-        # Choices may differ only in what a typed answer is forgiven, such as a sign.
-        if right in (option.casefold() for option in self.options):
-            return answer.strip().casefold() == right
-        return same_answer(answer, self.right_answer, self.text)
-
-    def clean(self) -> None:
-        seen = set()
-        for line in self._choice_lines():
-            if (folded := " ".join(line.casefold().split())) in seen:
-                message = f"“{line[:80]}” is listed twice, and the data could not tell the two apart."
-                raise ValidationError({"choices": message})
-            seen.add(folded)
-
-    def _choice_lines(self) -> list[str]:
-        lines = self.choices.splitlines() if self.kind == self.Kind.CHOICE else []
-        return [line.strip() for line in lines if line.strip()]
 
 
 class Completion(models.Model):

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from negotiation.play.models import Participant
 
-from .design import Question, Study
+from .design import Study
 
 
 class Enrolment(models.Model):
@@ -151,27 +151,3 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return self.platform_id
-
-
-class Answer(models.Model):
-    """To a question of the quiz or a survey. A skipped question has none."""
-
-    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="answers", db_index=False)
-    # Only simulated answers can go with their question: a real person locks the design.
-    question = models.ForeignKey(Question, models.CASCADE, related_name="answers")
-    round = models.PositiveSmallIntegerField(default=0, help_text="0 for a question that is asked only once.")
-    attempt = models.PositiveSmallIntegerField(default=1, help_text="Which try at the quiz; 1 in a survey.")
-    value = models.TextField(help_text="The choice's text, the scale's number, or what was typed.")
-    correct = models.BooleanField(null=True, help_text="Empty in a survey.")
-    time = models.DateTimeField()
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["enrolment", "question", "round", "attempt"], name="one_answer_a_try"
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.question}: {self.value}"

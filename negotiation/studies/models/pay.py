@@ -68,6 +68,7 @@ class LedgerEntry(models.Model):
     class Reason(models.TextChoices):
         BASE = "base", "Base pay"
         BONUS = "bonus", "Bonus for the score"
+        GUESS = "guess", "Bonus for a guess"
         WAITING = "waiting", "Waiting"
         COMPENSATION = "compensation", "Compensation"
         CORRECTION = "correction", "Correction"
@@ -97,7 +98,7 @@ class LedgerEntry(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["enrolment", "reason", "round"],
-                condition=~Q(reason="correction"),
+                condition=~Q(reason__in=["correction", "guess"]),  # A guess is paid as its answer is stored.
                 name="paid_once_a_reason",
             ),
             models.UniqueConstraint(
