@@ -16,6 +16,7 @@ urlpatterns = [
     path("healthz/parts", health.parts),
     path("metrics", health.metrics),
     path("admin/trial/", include("negotiation.web.trial")),
+    path("admin/preview/", include("negotiation.web.preview")),
     path("admin/monitor/", include("negotiation.monitor.views")),
     path("admin/data/", include("negotiation.data.views")),
     path("admin/", admin.site.urls),

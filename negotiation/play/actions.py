@@ -46,18 +46,19 @@ class GameSettings:
 
 @transaction.atomic
 def start_game(
-    settings: GameSettings, first: Participant, second: Participant | None, in_order: bool = False
+    settings: GameSettings, first: Participant, second: Participant | None, in_order: bool = False, swapped: bool = False
 ) -> Game:
     """Seat two participants, or one and the bot. They give up the seats of their games that have ended.
 
-    The roles are dealt at random, unless `in_order` gives `first` the scenario's first role.
+    The roles are dealt at random, unless `in_order` gives `first` the scenario's first role, or with
+    `swapped` its second.
     """
     give_up_seats([player.pk for player in (first, second) if player])
     preparation = settings.preparation_seconds if second else 0
     scenario, aids = settings.scenario, settings.aids
     now, seed = timezone.now(), secrets.randbits(_SEED_BITS)
     random = Random(seed)
-    players = (first, second) if random.random() < 0.5 or in_order else (second, first)
+    players = (first, second) if (random.random() < 0.5 or in_order) and not swapped else (second, first)
     opener = scenario.opener or ("" if second else scenario.role_names[players.index(None)])  # Or the bot.
     game = Game.objects.create(
         kind=Game.Kind.PEOPLE if second else Game.Kind.BOT,

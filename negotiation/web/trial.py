@@ -1,5 +1,7 @@
 """Staff try a scenario against the bot. The player is enrolled in no study, so nothing is owed or counted."""
 
+from typing import Any
+
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -29,9 +31,13 @@ def _start(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def _play(request: HttpRequest, token: str) -> HttpResponse:
     _check_permission(request)
+    return trial_page(request, token, {})
+
+
+def trial_page(request: HttpRequest, token: str, context: dict[str, Any]) -> HttpResponse:
     seats = Seat.objects.filter(game__kind=Game.Kind.BOT, participant__enrolment=None)
     game = get_object_or_404(seats, participant__token=token).game
-    context = {
+    context = context | {
         "scenario": scenario_context(game.rules),
         "socket_path": f"/ws/v1/{token}/",
         "bot": True,

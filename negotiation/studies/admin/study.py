@@ -1,25 +1,32 @@
 """The admin's editor of a study, with the checklist and the links that launch it."""
 
 from decimal import Decimal
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.http import content_disposition_header
 from django.utils.text import capfirst
+from django.views.decorators.http import require_safe
 
 from negotiation.rules.formatting import money
 from negotiation.scenarios.admin_forms import Editor, EditorForm, only_once
+from negotiation.scenarios.files import MAX_BYTES, BadFile, sentence
 from negotiation.scenarios.number_fields import ScoreField, check_currency
 from negotiation.studies.copying import copy_study, delete_study
 from negotiation.studies.models import AIDS, Study
+from negotiation.studies.study_file import import_study, write_study
 
-from .. import admission, arms, checklist, completion, ledger, prolific
+from .. import admission, arms, checklist, completion, factors, ledger, prolific
+from .factors import factor_page, summary
 from .inlines import CompletionInline, QuestionInline, refuse_if_locked, shows_locked
 
 _FIELDS = {
@@ -85,6 +92,11 @@ class _StudyForm(EditorForm):
         return cap
 
 
+class _ImportForm(forms.Form):
+    file = forms.FileField(label="A study file (.json)")
+    slug = forms.CharField(label="Name in the link", required=False, help_text="Empty: the one in the file.")
+
+
 @admin.register(Study)
 class StudyAdmin(Editor):
     form = _StudyForm
@@ -94,6 +106,16 @@ class StudyAdmin(Editor):
 
     class Media:
         css = {"all": ["studies/admin.css"]}
+
+    def get_urls(self) -> list[URLPattern]:
+        view, factor = self.admin_site.admin_view, partial(factor_page, self)
+        return [
+            path("import/", view(self._import), name="studies_study_import"),
+            path("<int:pk>/file/", view(require_safe(self._export)), name="studies_study_file"),
+            path("<int:pk>/factors/add/", view(factor), name="studies_factor_add"),
+            path("<int:pk>/factors/<int:factor_id>/", view(factor), name="studies_factor_change"),
+            *super().get_urls(),
+        ]
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "bonus_threshold":
@@ -176,7 +198,7 @@ class StudyAdmin(Editor):
 
     def response_change(self, request: Any, obj: Study) -> HttpResponse:
         if not request.study_problems:
-            return super().response_change(request, obj)
+            return _on_to_a_factor(request, obj) or super().response_change(request, obj)
         message = f"The study can't open, so its state is “{obj.get_state_display()}”. The rest is saved."
         self.message_user(request, " ".join([message, *request.study_problems]), messages.ERROR)
         may_see = self.has_view_or_change_permission(request, obj)
@@ -185,6 +207,8 @@ class StudyAdmin(Editor):
     def response_add(self, request: Any, obj: Study, post_url_continue: str | None = None) -> Any:
         if request.study_problems:
             return self.response_change(request, obj)
+        if self.has_change_permission(request, obj) and (onward := _on_to_a_factor(request, obj)):
+            return onward
         if "_save" not in request.POST or not self.has_view_or_change_permission(request, obj):
             return super().response_add(request, obj, post_url_continue)
         self.message_user(request, f"“{obj}” is saved. Its link and its codes are below.", messages.SUCCESS)
@@ -202,6 +226,9 @@ class StudyAdmin(Editor):
         link = request.build_absolute_uri(reverse("join", args=[study.slug]))
         query = prolific.QUERY if study.on_prolific else study.id_parameter and f"{study.id_parameter}=ID"
         may_try = self.has_change_permission(request, study)
+        variants = factors.variants(study)
+        bounds = [(score, one.rules) for one in variants for score in ledger.score_bounds(one)]
+        ends = [pick(bounds, key=lambda bound: bound[0]) for pick in (min, max)]
         return {
             "study": study,
             "problems": checklist.problems(study),
@@ -213,12 +240,46 @@ class StudyAdmin(Editor):
             "plain_link": link,
             "trial_link": f"{link}?{urlencode(admission.join_parameters(study))}" if may_try else None,
             "pay": study.rules.pay,
-            "scores": [study.rules.shown_with_unit(score) for score in ledger.score_bounds(study)],
-            "bonus": study.rules.bonus_in_words(),
+            "scores": [rules.shown_with_unit(score) for score, rules in ends],
+            "bonuses": list(dict.fromkeys(one.rules.bonus_in_words() for one in variants)),
+            "factors": summary(study),
+            "arms": list(study.arms.all()),
+            "offers_aids": len({(*one.first_aids, "", *one.second_aids) for one in variants}) == 1,
             "roles": study.rules.role_names,
             "most_for_one": ledger.most_for_one(study),
             "codes": [(row, completion.earns_base_pay(study, row.way)) for row in study.completions.all()],
         }
+
+    def _export(self, request: HttpRequest, pk: int) -> HttpResponse:
+        if not self.has_view_or_change_permission(request):
+            raise PermissionDenied
+        study = get_object_or_404(Study, pk=pk)
+        try:
+            text = write_study(study)
+        except BadFile as error:
+            self.message_user(request, capfirst(sentence(error)), messages.ERROR)
+            return redirect("admin:studies_study_change", pk)
+        headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}.json")}
+        return HttpResponse(text, content_type="application/json", headers=headers)
+
+    def _import(self, request: HttpRequest) -> HttpResponse:
+        if not (self.has_add_permission(request) and request.user.has_perm("scenarios.add_scenario")):
+            raise PermissionDenied
+        form = _ImportForm(request.POST, request.FILES) if request.method == "POST" else _ImportForm()
+        if form.is_valid():
+            try:
+                return only_once(request, lambda: self._store_file(request, **form.cleaned_data))
+            except BadFile as error:
+                form.add_error("file", f"{form.cleaned_data['file']}: {sentence(error)} Nothing was imported.")
+        context = self.admin_site.each_context(request) | {"title": "Import a study", "form": form}
+        return render(request, "studies/import.html", context)
+
+    def _store_file(self, request: HttpRequest, file: Any, slug: str) -> HttpResponse:
+        study = import_study(file.read(MAX_BYTES + 1), slug)
+        self.log_addition(request, study, f"Imported from {file}.")
+        self.message_user(request, f"Imported from {file}, as the draft “{study}”.", messages.SUCCESS)
+        may_see = self.has_view_or_change_permission(request)
+        return redirect("admin:studies_study_change", study.pk) if may_see else redirect("admin:index")
 
     @admin.action(description="Copy as a new draft", permissions=["add"])
     def copy(self, request: HttpRequest, queryset: QuerySet[Study]) -> HttpResponse:
@@ -232,3 +293,12 @@ class StudyAdmin(Editor):
             made = format_html('<a href="{}">{}</a> is a new draft, with codes of its own.', url, copy)
             self.message_user(request, made, messages.SUCCESS)
         return redirect(url if len(queryset) == 1 else "admin:studies_study_changelist")
+
+
+def _on_to_a_factor(request: HttpRequest, study: Study) -> HttpResponse | None:
+    """After a save by one of the buttons that add a factor."""
+    if not request.POST.keys() & {"_add_factor", "_add_aids"}:
+        return None
+    messages.success(request, f"“{study}” is saved.")
+    query = {"aids": "yes"} if "_add_aids" in request.POST else None
+    return redirect(reverse("admin:studies_factor_add", args=[study.pk], query=query))
