@@ -46,7 +46,11 @@ class GameSettings:
 
 @transaction.atomic
 def start_game(
-    settings: GameSettings, first: Participant, second: Participant | None, in_order: bool = False, swapped: bool = False
+    settings: GameSettings,
+    first: Participant,
+    second: Participant | None,
+    in_order: bool = False,
+    swapped: bool = False,
 ) -> Game:
     """Seat two participants, or one and the bot. They give up the seats of their games that have ended.
 

@@ -15,7 +15,7 @@ from django.utils.html import format_html
 from .models import SentForm
 from .number_fields import FORMFIELD_OVERRIDES
 
-_SAVE_BUTTONS = ("_save", "_continue", "_addanother")
+_SAVE_BUTTONS = ("_save", "_continue", "_addanother", "_add_factor")
 
 
 def only_once(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:

@@ -1,5 +1,6 @@
 """A scenario as a JSON file, and what is wrong with one. Other formats are read into the same shape."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -69,7 +70,9 @@ class Imported:
 
 
 def write_file(scenario: rules.Scenario) -> str:
-    return scenario.model_dump_json(indent=2, exclude_none=True) + "\n"
+    source = scenario.model_dump(mode="json", exclude_none=True)
+    source["limits"] = scenario.limits.model_dump(mode="json")  # There, null stands for unlimited.
+    return json.dumps(source, indent=2, ensure_ascii=False) + "\n"
 
 
 def import_file(file: IO[bytes]) -> Scenario:

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import ROUND_UP, Decimal
+from itertools import combinations
 
 from pydantic import ValidationError
 
@@ -11,7 +12,7 @@ from negotiation.rules import scoring
 from negotiation.rules.formatting import money
 
 from . import completion, factors, ledger, prolific, questionnaire
-from .models import Completion, Question, Study
+from .models import LEVEL_SETTINGS, Completion, Question, Study
 
 _MOST_STORED = Decimal("9999999999.99")
 """What the ledger's column holds."""
@@ -40,10 +41,15 @@ def design_problems(study: Study) -> list[str]:
     return [
         *questionnaire.problems(study),
         *_codes(study),
-        *(unpayable(study) or _bonus(study)),
+        *(unpayable(study) or _in_any_arm(study, _bonus)),
         *_caps(study),
         *_platform(study),
+        *_arms(study),
     ]
+
+
+def _in_any_arm(study: Study, check: Callable[[Study], Iterator[str]]) -> list[str]:
+    return list(dict.fromkeys(found for variant in factors.variants(study) for found in check(variant)))
 
 
 def unpayable(study: Study) -> list[str]:
@@ -60,10 +66,9 @@ def advice(study: Study) -> Iterator[str]:
         yield "There is no consent form."
     if study.max_participants is None and study.max_spend is None:
         yield "There is no cap on participants or on spending."
-    if study.rules.pay.per_point and study.rules.pay.threshold >= ledger.score_bounds(study)[1]:
-        yield "Nobody can earn a bonus, since no score lies above its threshold."
-    if study.show_frontier and study.rules.has_limits:
-        yield "The debrief will not show the frontier, since that would betray the partner's limit."
+    yield from _in_any_arm(study, _advice_on_the_game)
+    if not factors.problems(study):
+        yield from _advice_on_the_arms(study)
     if study.on_prolific and study.locked_at:
         # A locked design can't be mended, so these don't stop a study that is running.
         yield from _prolific_rules(study)
@@ -74,13 +79,45 @@ def advice(study: Study) -> Iterator[str]:
         )
 
 
+def _advice_on_the_game(study: Study) -> Iterator[str]:
+    if study.rules.pay.per_point and study.rules.pay.threshold >= ledger.score_bounds(study)[1]:
+        yield "Nobody can earn a bonus, since no score lies above its threshold."
+    if study.show_frontier and study.rules.has_limits:
+        yield "The debrief will not show the frontier, since that would betray the partner's limit."
+
+
+def _advice_on_the_arms(study: Study) -> Iterator[str]:
+    variants = factors.variants(study)
+    met = [(one.rules, [getattr(one, name) for name in LEVEL_SETTINGS]) for one in variants]
+    for (one, its), (other, others) in combinations(zip(study.arms.all(), met, strict=False), 2):
+        if its == others:
+            yield f"Players meet the same game in the arms “{one}” and “{other}”."
+            break
+    told = [(one.instructions, one.rules.story, one.rules.limits, one.rules.pay) for one in variants]
+    if any(one != told[0] for one in told) and not all(one.seconds_to_prepare() for one in variants):
+        yield (
+            "What differs between the arms can be shown only once people are paired. "
+            "Set “Seconds to prepare”, so that they read it before the clock starts."
+        )
+
+
+def _arms(study: Study) -> Iterator[str]:
+    scenarios = [variant.rules for variant in factors.variants(study)]
+    if study.on_prolific and any(one.pay.base != study.rules.pay.base for one in scenarios):
+        yield "Prolific pays everyone one reward, but a level changes the base pay. Vary the bonus instead."
+    cases = [(one.public_name, one.role_names, one.issues, one.unit) for one in scenarios]
+    own_practice = study.practice_scenario_id not in (None, study.scenario_id)
+    if study.practice and not own_practice and any(case != cases[0] for case in cases):
+        yield "The arms' scenarios differ, so practising one would favour it. Choose a practice scenario."
+
+
 def estimated_minutes(study: Study) -> int:
     """A typical person's time, without the lobby, which is paid apart. Never less than the game's limit.
 
     Games often end early, so the game counts for three quarters of its limit, and a practice game for a
     quarter. Reading takes a minute, and a question a quarter of one.
     """
-    game = study.rules.limits.game_seconds / 60
+    game = max(variant.rules.limits.game_seconds for variant in factors.variants(study)) / 60
     practice = study.practice_rules().limits.game_seconds / 60 if study.practice else 0
     steps = 1 + questionnaire.questions_to_answer(study) / 4 + practice / 4
     return math.ceil(max(game, game * 3 / 4 + steps))

@@ -56,7 +56,7 @@ def in_arm(study: Study, arm: Arm | None, scenario: rules.Scenario | None = None
     """The study as players in an arm meet it: a copy, not to be saved, with the levels' settings and `rules`.
 
     `scenario` is a round's own. An edit to a scenario can leave an unlocked study's changes not fitting it.
-    Then `problems` keeps everyone out, and this gives the unchanged scenario, so that staff's pages still open.
+    Then `problems` keeps everyone out, and this gives the unchanged scenario, so that staff's pages open.
     """
     levels = list(arm.levels.all()) if arm else []
     scenario = _whole_scenario(study, levels, scenario)
@@ -252,8 +252,13 @@ def _differences(scenarios: Sequence[rules.Scenario]) -> list[Field]:
 
 
 def round_scenarios(study: Study) -> dict[int, rules.Scenario]:
-    """Those of the rounds that have their own, by the round's number."""
-    return {row.number: study.with_own_pay(row.rules) for row in study.round_scenarios.all()}
+    """Those of the rounds that have their own, by number. Base pay is for the whole study, so that stays."""
+    scenarios = {}
+    for row in study.round_scenarios.all():
+        scenario, pay = study.with_own_pay(row.rules), study.rules.pay
+        pay = scenario.pay.model_copy(update={"currency": pay.currency, "base": pay.base})
+        scenarios[row.number] = scenario.model_copy(update={"pay": pay})
+    return scenarios
 
 
 def problems(study: Study) -> list[str]:

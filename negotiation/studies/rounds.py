@@ -49,13 +49,8 @@ def _time_limit(study: Study, game: Game | None) -> int:
 
 
 def scenario_in(study: Study, number: int) -> Scenario | None:
-    """A round's own scenario, if it has one. Base pay is for the whole study, so that stays the study's."""
-    own = study.round_scenarios.filter(number=number).first() if number > 1 else None
-    if own is None:
-        return None
-    scenario, pay = study.with_own_pay(own.rules), study.rules.pay
-    pay = scenario.pay.model_copy(update={"currency": pay.currency, "base": pay.base})
-    return scenario.model_copy(update={"pay": pay})
+    """A round's own scenario, if it has one."""
+    return factors.round_scenarios(study).get(number) if number > 1 else None
 
 
 def variants_by_round(study: Study) -> list[list[Study]]:

@@ -33,7 +33,7 @@ _LINES = ("choices",)
 
 
 def write_study(study: Study) -> str:
-    """The file is the same before and after the study is run. Raises BadFile if a scenario can't be played."""
+    """It is the same before and after the study is run. Raises BadFile if a scenario can't be played."""
     try:
         source = _written(study, study)
         source["factors"] = [
@@ -99,7 +99,7 @@ def _written_level(study: Study, level: Level) -> dict[str, Any]:
 
 @transaction.atomic
 def import_study(content: bytes, slug: str = "", opened: bool = False) -> Study:
-    """Store it whole, or raise BadFile. `slug` takes the place of the file's. An open one passes the checklist."""
+    """Store it whole, or raise BadFile. `slug` replaces the file's. To open, it must pass the checklist."""
     source = files.parse_file(content)
     if not isinstance(source, dict):
         raise BadFile("a study file holds one JSON object, with a slug and a scenario")
@@ -209,7 +209,7 @@ def _store(study: Study, row: models.Model, source: dict[str, Any], place: str) 
 
 
 def _value(field: Any, given: Any, place: str) -> Any:
-    """As the model's field holds it. Django alone would take 2.5 for a whole number, and a list for a text."""
+    """As the model holds it. Django alone would take 2.5 for a whole number, and a list for a text."""
     if given is None:
         if field.null:
             return None

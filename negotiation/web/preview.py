@@ -1,4 +1,4 @@
-"""Shows staff an arm of a study as each role sees it, in the participants' own templates, and lets them play it."""
+"""Shows staff an arm as each role sees it, in the participants' own templates, and lets them play it."""
 
 from typing import Any
 
@@ -79,7 +79,9 @@ def _start(request: HttpRequest, place: StudyGame) -> HttpResponse:
     """As in a scenario's trial, the player is enrolled in no study, so nothing is owed or counted."""
     with transaction.atomic():
         player = Participant.objects.create()
-        start_game(arms.game_settings(place), player, None, in_order=True, swapped=request.POST.get("side") == "1")
+        start_game(
+            arms.game_settings(place), player, None, in_order=True, swapped=request.POST.get("side") == "1"
+        )
     query = {"arm": place.arm_id or ""}
     return redirect(reverse("preview-game", args=[place.study_id, player.token], query=query))
 
@@ -87,7 +89,9 @@ def _start(request: HttpRequest, place: StudyGame) -> HttpResponse:
 @require_safe
 def _play(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     study, arm, _ = _chosen(request, pk)
-    return trial_page(request, token, {"study": factors.in_arm(study, arm), "withheld": {"instructions", "story"}})
+    return trial_page(
+        request, token, {"study": factors.in_arm(study, arm), "withheld": {"instructions", "story"}}
+    )
 
 
 urlpatterns = [

@@ -107,10 +107,18 @@ class FactorForm(forms.Form):
         for field in self.unchanged:
             title = f"The role {field[1]}" if field[0] == "roles" else _GROUPS.get(field[0], "The study")
             boxes = [
-                [(", ".join(map(_cell_label, cell.path)), self[cell.name]) for cell in self.cells[column, field]]
+                [
+                    (", ".join(map(_cell_label, cell.path)), self[cell.name])
+                    for cell in self.cells[column, field]
+                ]
                 for column in self.columns
             ]
-            row = {"tick": self[_key(field)], "label": self._label(field), "boxes": boxes, "taken": taken.get(field)}
+            row = {
+                "tick": self[_key(field)],
+                "label": self._label(field),
+                "boxes": boxes,
+                "taken": taken.get(field),
+            }
             groups.setdefault(title, []).append(row | {"help": _help(field)})
         return list(groups.items())
 
@@ -119,7 +127,9 @@ class FactorForm(forms.Form):
             return f"Points for {field[3]}" if field[3:] else "Generated points"
         if field[0] in ("first_aids", "second_aids"):
             return f"Aids of {self.study.rules.role_names[field[0] == 'second_aids']}"
-        return "The whole scenario" if field == _SCENARIO else capfirst(factors.model_field(field).verbose_name)
+        return (
+            "The whole scenario" if field == _SCENARIO else capfirst(factors.model_field(field).verbose_name)
+        )
 
     def level_names(self) -> list[tuple[str, forms.BoundField]]:
         return [(column, self[f"{column}-name"]) for column in self.columns]
@@ -146,9 +156,9 @@ class FactorForm(forms.Form):
             seen.add(name)
         if self.cleaned_data.get("version") != self.fields["version"].initial:
             raise forms.ValidationError(
-                "Nothing was saved, because this factor, its study or its scenario was changed after you opened "
-                "this page. What you typed is still below. Open the factor again in another tab, and make your "
-                "changes there."
+                "Nothing was saved, because this factor, its study or its scenario was changed after you "
+                "opened this page. What you typed is still below. Open the factor again in another tab, and "
+                "make your changes there."
             )
 
     def save(self) -> None:
@@ -206,8 +216,8 @@ def _values(level: Level) -> dict[Field, Any]:
 def _unchanged_values(study: Study, levels: list[Level]) -> dict[Field, Any]:
     """The table's rows, each with the value that players meet unless a level changes it.
 
-    They take in the roles of all the study's scenarios, and whatever these levels change, even of a role or an
-    issue that the scenario no longer has, so that such a change can be taken out.
+    They take in the roles of all the study's scenarios, and whatever these levels change, even of a role or
+    an issue that the scenario no longer has, so that such a change can be taken out.
     """
     whole = Level.objects.filter(factor__study=study, scenario__isnull=False)
     scenarios = [study.rules, *factors.round_scenarios(study).values()]
@@ -262,7 +272,9 @@ def _box(field: Field, typed: Any) -> forms.Field:
 
 def _help(field: Field) -> str:
     if field in (("story",), ("instructions",)):
-        return "Opening paragraphs that all levels share are shown before the lobby, and the rest with the game."
+        return (
+            "Opening paragraphs that all levels share are shown before the lobby, and the rest with the game."
+        )
     if field == _SCENARIO:
         return "Other factors then change whichever scenario the pair gets."
     return str(factors.model_field(field).help_text) if field[0] == "limits" else ""
@@ -358,7 +370,9 @@ def _save_or_delete(admin: Any, request: HttpRequest, form: FactorForm) -> HttpR
     done = f"The factor “{factor}” is {'deleted' if deleting else 'saved'}."
     admin.log_change(request, study, done)
     messages.success(request, done)
-    return redirect("admin:studies_factor_add", study.pk) if "_addanother" in request.POST else _back_to(study)
+    return (
+        redirect("admin:studies_factor_add", study.pk) if "_addanother" in request.POST else _back_to(study)
+    )
 
 
 def _back_to(study: Study) -> HttpResponse:
@@ -371,7 +385,9 @@ def summary(study: Study) -> list[dict[str, Any]]:
         {
             "factor": factor,
             "levels": [level.name for level in factor.levels.all()],
-            "varies": list(dict.fromkeys(factors.label(f) for one in factor.levels.all() for f in _values(one))),
+            "varies": list(
+                dict.fromkeys(factors.label(f) for one in factor.levels.all() for f in _values(one))
+            ),
         }
         for factor in study.factors.prefetch_related("levels")
     ]

@@ -244,7 +244,6 @@ class StudyAdmin(Editor):
             "bonuses": list(dict.fromkeys(one.rules.bonus_in_words() for one in variants)),
             "factors": summary(study),
             "arms": list(study.arms.all()),
-            "offers_aids": len({(*one.first_aids, "", *one.second_aids) for one in variants}) == 1,
             "roles": study.rules.role_names,
             "most_for_one": ledger.most_for_one(study),
             "codes": [(row, completion.earns_base_pay(study, row.way)) for row in study.completions.all()],
@@ -270,7 +269,9 @@ class StudyAdmin(Editor):
             try:
                 return only_once(request, lambda: self._store_file(request, **form.cleaned_data))
             except BadFile as error:
-                form.add_error("file", f"{form.cleaned_data['file']}: {sentence(error)} Nothing was imported.")
+                form.add_error(
+                    "file", f"{form.cleaned_data['file']}: {sentence(error)} Nothing was imported."
+                )
         context = self.admin_site.each_context(request) | {"title": "Import a study", "form": form}
         return render(request, "studies/import.html", context)
 
@@ -296,9 +297,8 @@ class StudyAdmin(Editor):
 
 
 def _on_to_a_factor(request: HttpRequest, study: Study) -> HttpResponse | None:
-    """After a save by one of the buttons that add a factor."""
-    if not request.POST.keys() & {"_add_factor", "_add_aids"}:
+    """Where “Save and add a factor” leads."""
+    if "_add_factor" not in request.POST:
         return None
     messages.success(request, f"“{study}” is saved.")
-    query = {"aids": "yes"} if "_add_aids" in request.POST else None
-    return redirect(reverse("admin:studies_factor_add", args=[study.pk], query=query))
+    return redirect("admin:studies_factor_add", study.pk)
