@@ -98,14 +98,14 @@ def test_nothing_of_another_level_and_no_levels_name_reaches_a_browser():
             "It is spring.",
             "is gained",
             "were calm",
-            "20\xa0minutes",
+            "9\xa0minutes",
             "$0.10 for each",
         ],
         "leveltwo": ["Be bold.", "It is winter.", "is lost", "were bold", "7\xa0minutes", "$0.20 for each"],
     }
     changes = {"instructions": "Read on.\n\nBe bold.", "story": "A van is for sale.\n\nIt is winter."}
     changes |= {"debrief": "You were bold.", "limits": {"game_seconds": 420}, "pay": {"per_point": "0.002"}}
-    add_factor(study, "moodfactor", levelone={}, leveltwo=changes | LOSS)
+    add_factor(study, "moodfactor", levelone={"limits": {"game_seconds": 540}}, leveltwo=changes | LOSS)
 
     def until_the_lobby():
         person = Person(study)

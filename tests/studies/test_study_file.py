@@ -107,10 +107,12 @@ def test_the_file_is_the_same_after_an_import_a_copy_a_run_and_edits_to_the_scen
 
 def test_the_file_holds_no_secret_and_no_person():
     study = import_study(json.dumps(FRAMES | {"seed": 1234567}).encode(), opened=True)
+    person = Person(study).enrolment.participant
+    study.refresh_from_db()
     study.prolific_workspace_id, study.prolific_study_ids = "workspace77", "study88"
     study.save()
     study.completions.update(url="https://example.org/?credit_token=hush")
-    person, text = Person(study).enrolment.participant, write_study(Study.objects.get(pk=study.pk))
+    text = write_study(study)
     secrets = ["1234567", "workspace77", "study88", "hush", person.token, str(person.uid)]
     assert study.seed == 1234567
     assert [s for s in (*secrets, *study.completions.values_list("code", flat=True)) if s in text] == []

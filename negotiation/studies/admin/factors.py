@@ -189,7 +189,7 @@ class FactorForm(forms.Form):
         if not _is_points(field):
             value = self.cleaned_data[cells[0].name]
             if isinstance(value, Decimal):
-                return f"{value:f}"
+                return f"{value.normalize():f}"
             return value.replace("\r\n", "\n") if isinstance(value, str) else value
         holder = {"points": copy.deepcopy(shown)}
         for cell in cells:
