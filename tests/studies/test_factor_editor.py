@@ -96,6 +96,18 @@ def test_a_refused_factor_stores_nothing_says_why_and_keeps_what_was_typed(admin
     assert [arm.name for arm in study.arms.all()] == ["gain", "loss"] and study.factors.count() == 1
 
 
+def test_a_level_that_a_question_is_for_stays_until_the_whole_study_is_deleted(admin_client):
+    study = van_study()
+    factor = add_factor(study, "frame", gain={}, loss=LOSS)
+    study.questions.create(part="after", name="loss", text="?", kind="text", level=factor.levels.last())
+    form = as_shown(admin_client.get(url := url_of(study, factor)))
+    for change in ({"_delete": "Yes"}, {"levels": form["levels"][:1]}):
+        assert "The question “loss” is only for the level" in admin_client.post(url, form | change).text
+    assert factor.levels.count() == study.arms.count() == 2
+    admin_client.post(f"/admin/studies/study/{study.pk}/delete/", {"post": "yes"})
+    assert not Level.objects.exists()
+
+
 def test_a_change_to_a_role_that_was_renamed_can_be_taken_out(admin_client):
     study = van_study()
     factor = add_factor(

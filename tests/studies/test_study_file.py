@@ -54,7 +54,17 @@ FULL = {
             ],
         },
     ],
-    "questions": [{"name": "fair", "part": "after", "text": "Was it fair?", "choices": ["Yes", "No"]}],
+    "questions": [
+        {"name": "fair", "part": "after", "text": "Was it fair?", "choices": ["Yes", "No"]},
+        {
+            "name": "rushed",
+            "part": "after",
+            "text": "Rushed?",
+            "kind": "scale",
+            "level": {"time pressure": "high"},
+        },
+    ],
+    "rounds": 2,
 }
 
 
@@ -95,6 +105,7 @@ def test_the_file_is_the_same_after_an_import_a_copy_a_run_and_edits_to_the_scen
     study, first = Study.objects.get(slug="full"), json.loads(run("export_study", "full"))
     assert first["scenario"]["limits"]["proposals_per_player"] is None
     assert json.loads(write_study(copy_study(study))) == first | {"slug": "full-2", "name": "full (2)"}
+    assert Study.objects.get(slug="full-2").questions.last().level.factor.study.slug == "full-2"
     Person(study)
     Scenario.objects.update(story="Edited too late.")
     assert json.loads(run("export_study", "full")) == first
@@ -103,6 +114,20 @@ def test_the_file_is_the_same_after_an_import_a_copy_a_run_and_edits_to_the_scen
     high = factors.variants(Study.objects.get(slug="again"))[3]
     assert (high.rules.public_name, high.rules.limits.game_seconds) == ("Truck", 90)
     assert (high.instructions, high.first_aids, str(high.rules.pay.base)) == ("Hurry.", ["board"], "2.50")
+
+
+def test_a_rounds_own_scenario_is_in_the_file_as_it_was_locked():
+    source = {
+        "slug": "two",
+        "scenario": VAN,
+        "rounds": 2,
+        "round_scenarios": [{"number": 2, "scenario": BOAT}],
+    }
+    study = import_study(json.dumps(source).encode(), opened=True)
+    before = write_study(study)
+    Person(study)
+    Scenario.objects.update(story="Edited too late.")
+    assert write_study(Study.objects.get(slug="two")) == before and BOAT["story"] in before
 
 
 def test_the_file_holds_no_secret_and_no_person():

@@ -29,7 +29,7 @@ from negotiation.scenarios.number_fields import ScoreField, check_currency
 from negotiation.scenarios.size import MAX_TEXT
 from negotiation.studies import factors
 from negotiation.studies.factors import Field
-from negotiation.studies.models import AIDS, LEVEL_SETTINGS, PARTS, Factor, Level, Study, lock_study
+from negotiation.studies.models import AIDS, LEVEL_SETTINGS, Factor, Level, Question, Study, lock_study
 
 from .inlines import refuse_if_locked
 
@@ -281,16 +281,11 @@ def _help(field: Field) -> str:
 
 
 def _delete_levels(levels: list[Level]) -> None:
-    """Refuses if anything else of the design, such as a question, is for one of them."""
-    for level in levels:
-        for part in PARTS:
-            rows = getattr(level.factor.study, part)
-            keys = [field.name for field in rows.model._meta.concrete_fields if field.related_model is Level]
-            if row := next((row for key in keys for row in rows.filter(**{key: level})), None):
-                raise forms.ValidationError(
-                    f"The {row._meta.verbose_name} “{row}” is for the level “{level.name}”. "
-                    "Change or delete it first, on the study's page."
-                )
+    if question := Question.objects.filter(level__in=levels).first():
+        raise forms.ValidationError(
+            f"The question “{question}” is only for the level “{question.level}”. "
+            "Change or delete the question first, on the study's page."
+        )
     Level.objects.filter(pk__in=[level.pk for level in levels]).delete()
 
 
