@@ -95,7 +95,7 @@ def shared(study: Study, scenario: rules.Scenario | None = None) -> Study:
             settings[name] = all(values)
         elif isinstance(values[0], list):
             settings[name] = [item for item in values[0] if all(item in value for value in values)]
-        elif len(set(values)) == 1:
+        elif all(value == values[0] for value in values):
             settings[name] = values[0]
     own, pays = every[0].rules, {variant.rules.pay for variant in every}
     changes: dict[str, Any] = {"story": _shared_opening([variant.rules.story for variant in every])}
@@ -160,10 +160,10 @@ def lock_levels(study: Study) -> None:
 
 
 def flattened(changes: Mapping[str, Any], within: Field = ()) -> dict[Field, Any]:
-    """Each field and its value. A role's points for one issue are one value."""
+    """Each field and its value. A role's points for one issue are one value, and so is a setting."""
     fields = {}
     for key, value in changes.items():
-        if isinstance(value, dict) and len(within) < 3:
+        if isinstance(value, dict) and (*within, key)[0] in SCENARIO_PARTS and len(within) < 3:
             fields |= flattened(value, (*within, key))
         else:
             fields[(*within, key)] = value

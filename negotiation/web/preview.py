@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -17,7 +18,7 @@ from negotiation.rules.scenario import draw_preferences
 from negotiation.scenarios.markdown import to_html
 from negotiation.scenarios.preview import preview
 from negotiation.studies import arms, factors
-from negotiation.studies.models import AIDS, Arm, Study, StudyGame
+from negotiation.studies.models import AIDS, Arm, Question, Study, StudyGame
 
 from .context import page_context, scenario_context
 from .trial import trial_page
@@ -41,7 +42,7 @@ def _preview(request: HttpRequest, pk: int) -> HttpResponse:
             "study": own,
             "scenario": scenario_context(own.rules),
             "both": both,
-            "roles": [_role(own, side, both) for side in (0, 1)],
+            "roles": [_role(own, arm, side, both) for side in (0, 1)],
         }
     return render(request, "web/preview.html", context)
 
@@ -56,15 +57,18 @@ def _chosen(request: HttpRequest, pk: int) -> tuple[Study, Arm | None, int]:
     return study, arm, next((n for n in range(1, study.rounds + 1) if str(n) == request.GET.get("round")), 1)
 
 
-def _role(study: Study, side: int, both: dict[str, Any]) -> dict[str, Any]:
+def _role(study: Study, arm: Arm | None, side: int, both: dict[str, Any]) -> dict[str, Any]:
     """`both` is the scenario's preview, which has no points if the scenario is very large."""
     scenario, role = study.rules, study.rules.roles[side]
     if "issues" in both:
         preferences = review.sample(scenario, _SAMPLE).preferences[role.name]
     else:
         preferences = draw_preferences(scenario, role.name, _SAMPLE)
+    levels = Q(level=None) | Q(level__arms=arm) if arm else Q(level=None)
+    asked = study.questions.filter(levels).exclude(part__in=Question.BEFORE_PAIRING).distinct()
     return {
         "name": role.name,
+        "questions": [one for one in asked if one.role.casefold() in ("", role.name.casefold())],
         "brief": to_html(scenario.brief(role.name, preferences), scenario.markdown, heading=4),
         "no_deal": scenario.shown_with_unit(role.no_deal_score),
         "aids": [AIDS[aid] for aid in arms.aids_of(study)[side]],

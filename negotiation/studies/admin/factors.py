@@ -20,6 +20,7 @@ from django.core.validators import MaxLengthValidator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.text import capfirst
 
 from negotiation.rules.issues import plain_number
@@ -316,6 +317,7 @@ def _factor_page(admin: Any, request: HttpRequest, pk: int, factor_id: int | Non
     editable = admin.has_change_permission(request) and (not study.locked_at or request.method == "POST")
     context = admin.admin_site.each_context(request) | {"opts": admin.opts, "study": study, "form": form}
     context |= {"title": f"The factor {factor}" if factor.pk else "Add a factor", "factor": factor}
+    context |= {"is_nav_sidebar_enabled": False}  # The levels need its room.
     context |= {"editable": editable, "has_room": len(form.columns) < factors.MAX_LEVELS}
     return render(request, "studies/factor.html", context)
 
@@ -371,7 +373,7 @@ def _save_or_delete(admin: Any, request: HttpRequest, form: FactorForm) -> HttpR
 
 
 def _back_to(study: Study) -> HttpResponse:
-    return redirect("admin:studies_study_change", study.pk)
+    return redirect(reverse("admin:studies_study_change", args=[study.pk], fragment="factors"))
 
 
 def summary(study: Study) -> list[dict[str, Any]]:
