@@ -15,7 +15,8 @@ def test_an_earlier_database_opens_exports_the_same_and_plays_on(release, tmp_pa
     env = environment(shutil.copytree(release, tmp_path / "data"))
     before, after = str(tmp_path / "before"), str(tmp_path / "after")
     code = f"from tests.releases.use import *; export({before!r}); play_on(); export({after!r})"
-    manage(env, "shell", "--no-imports", "-c", code)
+    printed = manage(env, "shell", "--no-imports", "-c", f"{code}; print_aids()").stdout
+    assert printed.endswith("all: board risk disclosures suggestions\nboard: board\n")
 
     expected = read_exports(release / "exports")
     assert all(expected[name] for name in ("readings.csv", "answers.csv", "pay.csv"))

@@ -8,8 +8,8 @@ from django.test.utils import override_settings
 from negotiation.live.commands import carry_out, parse_command
 from negotiation.live.sweep import sweep
 from negotiation.play.models import Game
-from negotiation.studies import batches
-from negotiation.studies.models import Study
+from negotiation.studies import batches, factors
+from negotiation.studies.models import Arm, Study
 from tests.releases import FILES
 from tests.studies.people import deal, make_study, pair
 
@@ -31,3 +31,8 @@ def play_on():
     carry_out(game.seats.exclude(role=proposal.role).get().participant_id, *parse_command(accept))
     assert batches.make_batch(Study.objects.get(slug="pilot")).entries.filter(reason="base").count() == 2
     deal(*pair(make_study()))
+
+
+def print_aids():
+    for arm in Arm.objects.all():
+        print(f"{arm}:", *factors.in_arm(arm.study, arm).second_aids)

@@ -144,7 +144,9 @@ def test_the_preview_shows_an_arm_to_each_role_and_either_can_be_played(admin_cl
     study = two_by_two()
     url = f"/admin/preview/{study.pk}/?arm={study.arms.get(name='loss / strong').pk}"
     for level in study.factors.first().levels.all():
-        study.questions.create(part="after", name=level.name, text="?", kind="text", level=level, role="Seller")
+        study.questions.create(
+            part="after", name=level.name, text="?", kind="text", level=level, role="Seller"
+        )
     seller, buyer = admin_client.get(url).context["roles"]
     assert [question.name for question in seller["questions"]] == ["loss"] and not buyer["questions"]
     assert "is lost" in seller["brief"] and buyer["no_deal"] == "900 points"
