@@ -216,6 +216,8 @@ def _value(field: Any, given: Any, place: str) -> Any:
         raise BadFile(f"{place}: this is missing")
     if field.name in _LINES and isinstance(given, list) and all(type(one) in (str, int) for one in given):
         given = "\n".join(" ".join(str(line).split()) for line in given)
+    if isinstance(field, models.IntegerField) and isinstance(given, float) and given.is_integer():
+        given = int(given)
     types, words = _json_types(field)
     if type(given) not in types:
         raise BadFile(f"{place}: this must be {words}")

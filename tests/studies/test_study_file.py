@@ -88,7 +88,7 @@ def run(tmp_path, monkeypatch):
 def test_a_slug_and_a_scenario_make_a_plain_study_with_no_steps_and_every_aid(run):
     assert run("import_study", {"slug": "plain", "scenario": VAN}) == "plain\n"
     assert Study.objects.get(slug="plain").state == "draft"
-    run("import_study", FRAMES, "--open")
+    run("import_study", FRAMES | {"rounds": 2.0}, "--open")
     study = Study.objects.get(slug="frames")
     assert [arm.name for arm in study.arms.all()] == [
         "gain / low",
