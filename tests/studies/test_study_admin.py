@@ -77,7 +77,7 @@ def test_once_someone_has_joined_only_the_running_of_a_study_can_change(admin_cl
     assert study.arms.exists() and study.questions.get().text == "What is a deal?"
     page = edit(admin_client, study, max_spend=4)
     assert "4.75 is promised already" in page.text
-    assert "The right answer: Terms" in page.text
+    assert "Suggested deals" in page.text and "The right answer: Terms" in page.text
 
 
 def test_a_copy_is_an_unlocked_draft_with_the_same_design_and_new_codes(admin_client):

@@ -55,6 +55,8 @@ _FIELDS = {
     ],
     "Lobby": ["lobby_seconds", "ready_check", "ready_seconds", "seed"],
 }
+_IN_WORDS = {"first_aids": "first_aids_in_words", "second_aids": "second_aids_in_words"}
+"""What stands in for these fields where they can't be edited."""
 _DEMO_FIELDS = ["name", "scenario", "state", "lobby_seconds"]
 _AMOUNTS = ["max_spend", "base_pay", "bonus_per_point", "waiting_pay", "compensation"]
 _NEVER_LOCKED = {
@@ -146,12 +148,21 @@ class StudyAdmin(Editor):
 
     def get_fieldsets(self, request: HttpRequest, obj: Study | None = None) -> Any:
         groups = {None: _DEMO_FIELDS} if obj and obj.is_demo else _FIELDS
+        if obj and (shows_locked(request, obj) or not self.has_change_permission(request, obj)):
+            groups = {title: [_IN_WORDS.get(name, name) for name in names] for title, names in groups.items()}
         return [(title, {"fields": fields}) for title, fields in groups.items()]
 
+    @admin.display(description="The first role sees")
+    def first_aids_in_words(self, study: Study) -> str:
+        return "\n".join(AIDS[aid] for aid in arms.aids_of(study)[0]) or "No aids"
+
+    @admin.display(description="The second role sees")
+    def second_aids_in_words(self, study: Study) -> str:
+        return "\n".join(AIDS[aid] for aid in arms.aids_of(study)[1]) or "No aids"
+
     def get_readonly_fields(self, request: HttpRequest, obj: Study | None = None) -> list[str]:
-        if shows_locked(request, obj):
-            return [name for fields in _FIELDS.values() for name in fields if name not in _NEVER_LOCKED]
-        return []
+        locked = [name for fields in _FIELDS.values() for name in fields if name not in _NEVER_LOCKED]
+        return [*_IN_WORDS.values(), *(locked if shows_locked(request, obj) else ())]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Study | None = None) -> Any:
         return {} if obj else {"slug": ["name"]}
