@@ -28,7 +28,7 @@ def copy_study(study: Study) -> Study:
         fields = {
             n: copies.get(v, v) if isinstance(v, models.Model) else v for n, v in _editable(row).items()
         }
-        copies[row] = row._meta.default_manager.create(**fields | {"id": None})
+        copies[row] = type(row)._default_manager.create(**fields | {"id": None})
     make_arms(copy)
     for completion in study.completions.all():
         copy.completions.filter(way=completion.way).update(url=completion.url)

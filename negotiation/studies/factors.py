@@ -161,7 +161,7 @@ def lock_levels(study: Study) -> None:
 
 def flattened(changes: Mapping[str, Any], within: Field = ()) -> dict[Field, Any]:
     """Each field and its value. A role's points for one issue are one value, and so is a setting."""
-    fields = {}
+    fields: dict[Field, Any] = {}
     for key, value in changes.items():
         if isinstance(value, dict) and (*within, key)[0] in SCENARIO_PARTS and len(within) < 3:
             fields |= flattened(value, (*within, key))

@@ -107,7 +107,7 @@ def import_study(content: bytes, slug: str = "", opened: bool = False) -> Study:
         raise BadFile('this seems to be a scenario file. A study file is {"slug": "...", "scenario": {...}}')
     source = _with_each_roles_aids(source, "") | ({"slug": slug} if slug else {})
     _check_names(source, [*_fields(Study), "seed", "aids", "factors", *PARTS], "")
-    study = Study(name=source.get("slug"))
+    study = Study(name=source.get("slug", ""))
     if "seed" in source:
         study.seed = _value(Study._meta.get_field("seed"), source["seed"], "seed")
     if Study.objects.filter(slug=_value(Study._meta.get_field("slug"), source.get("slug"), "slug")).exists():
@@ -165,7 +165,7 @@ def _changes(level: dict[str, Any], place: str) -> dict[str, Any]:
         _check_names(given, _LEVEL_PARTS["roles"], role_place := _at(f"{place}.roles", role))
         if given.get("points") is not None:
             _object(given["points"], f"{role_place}.points")
-    changes = {}
+    changes: dict[factors.Field, Any] = {}
     for name in (*factors.SCENARIO_PARTS, *LEVEL_SETTINGS):
         if name in level:
             changes |= (

@@ -17,12 +17,7 @@ def page_context(study: Study, game: Game | None = None, scenario: Scenario | No
     Before a game, whatever differs between the arms is empty. `withheld` names those parts, so that the
     game's page can show them. `scenario` is that of the round, if it has its own.
     """
-    every = factors.variants(study, scenario)
-    told = [
-        scenario_context(one.rules) | {"instructions": one.instructions, "pay": one.rules.pay}
-        for one in every
-    ]
-    withheld = {part for one in told for part in one if any(one[part] != other.get(part) for other in told)}
+    withheld = withheld_parts(study, scenario)
     if game:
         withheld = withheld if game.between_people else set()
         own = factors.in_game(study, game)
@@ -33,6 +28,16 @@ def page_context(study: Study, game: Game | None = None, scenario: Scenario | No
         context["unit"] = POINTS  # With none, the rules would say that scores are out of 100.
     context |= {"least_pay": "pay" in withheld, "more_to_come": bool(withheld & {"story", "issues"})}
     return {"study": own, "scenario": context}
+
+
+def withheld_parts(study: Study, scenario: Scenario | None = None) -> set[str]:
+    """The keys of `scenario_context` whose values differ between the arms, and "instructions" if they do."""
+    every = factors.variants(study, scenario)
+    told = [
+        scenario_context(one.rules) | {"instructions": one.instructions, "pay": one.rules.pay}
+        for one in every
+    ]
+    return {part for one in told for part in one if any(one[part] != other.get(part) for other in told)}
 
 
 def scenario_context(scenario: Scenario) -> dict[str, Any]:

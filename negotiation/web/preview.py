@@ -20,7 +20,7 @@ from negotiation.scenarios.preview import preview
 from negotiation.studies import arms, factors
 from negotiation.studies.models import AIDS, Arm, Question, Study, StudyGame
 
-from .context import page_context, scenario_context
+from .context import page_context, scenario_context, withheld_parts
 from .trial import trial_page
 
 _SAMPLE = 1
@@ -94,7 +94,7 @@ def _start(request: HttpRequest, place: StudyGame) -> HttpResponse:
 def _play(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     study, arm, _ = _chosen(request, pk)
     return trial_page(
-        request, token, {"study": factors.in_arm(study, arm), "withheld": {"instructions", "story"}}
+        request, token, {"study": factors.in_arm(study, arm), "withheld": withheld_parts(study)}
     )
 
 

@@ -59,6 +59,10 @@ def open_a_study(admin):
     fill(admin, "questions-0-", right_answer="An accepted proposal")
     fill(admin, state="open")
     save(admin)
+    admin.get_by_role("link", name="Add a factor").click()
+    admin.get_by_role("link", name="start from that factor").click()
+    expect(admin.get_by_label("The name of level 2")).to_have_value("aided")
+    admin.get_by_role("button", name="Save", exact=True).click()
     expect(admin.locator("#launch-heading")).to_have_text("The study is open")
     rows = admin.locator("#codes tbody tr").all()
     codes = {row.locator("th").inner_text(): row.locator("code").inner_text() for row in rows}

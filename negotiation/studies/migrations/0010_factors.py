@@ -1,5 +1,7 @@
 """Factors and levels. A study's arms become the levels of one factor, and keep their rows and their games."""
 
+from typing import Any
+
 import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
@@ -7,7 +9,7 @@ from django.db import migrations, models
 import negotiation.studies.models.design
 
 
-def arms_to_levels(apps, schema_editor):
+def arms_to_levels(apps: Any, schema_editor: Any) -> None:
     for arm in apps.get_model("studies", "Arm").objects.order_by("id"):
         factor, _ = apps.get_model("studies", "Factor").objects.get_or_create(
             study_id=arm.study_id, name="aids"

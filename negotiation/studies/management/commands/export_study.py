@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -21,6 +22,7 @@ class Command(BaseCommand):
         if study is None:
             known = listed(Study.objects.order_by("-pk").values_list("slug", flat=True))
             raise CommandError(f"There is no study “{slug}”. There are {known}.")
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         try:
             self.stdout.write(write_study(study))
         except BadFile as error:
