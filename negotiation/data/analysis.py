@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
+from itertools import pairwise
 
 from negotiation.assist.health import aid_failed
 from negotiation.assist.models import WarningRecord
 from negotiation.play.models import TURN_KINDS
 from negotiation.rules.deal_space import DealSpace
-from negotiation.rules.issues import plain_number
+from negotiation.rules.issues import NumberIssue, Terms, plain_number
 from negotiation.rules.moves import Outcome
 from negotiation.rules.preferences import LimitPreference
-from negotiation.rules.scoring import without_noise
+from negotiation.rules.scoring import score, without_noise
 
 from .records import Player, Record
 from .selection import Row
 from .table import table
 
 
+@lru_cache(maxsize=1)  # Two tables ask for each game in turn.
 def measures(game: Record) -> Row:
     first, second = game.players.values()
     scores = None if first.score is None or second.score is None else (first.score, second.score)
@@ -32,10 +35,15 @@ def measures(game: Record) -> Row:
     both = {
         f"{n} {name}": own for n, one in enumerate((first, second)) for name, own in one.preferences.items()
     }
+    no_deal = sum(role.no_deal_score for role in game.rules.roles)
+    gain = without_noise(sum(scores) - no_deal, both) if scores else None
+    best_gain = without_noise(space.best_joint_score - no_deal, both)
+    seconds = 0 if game.ended_in_preparation else round((game.ended_at - game.started_at).total_seconds(), 3)
+    prepared_until = game.ended_at if game.ended_in_preparation else game.started_at
     return {
         **{
             name: getattr(game, name)
-            for name in ("study", "arm", "block", "bot", "erased", "outcome", "ending")
+            for name in ("study", "arm", "block", "round", "bot", "erased", "outcome", "ending")
         },
         "first_role": first.role,
         "second_role": second.role,
@@ -55,7 +63,7 @@ def measures(game: Record) -> Row:
         "messages": kinds.count("say"),
         "proposals": kinds.count("propose"),
         "notices": len(game.notices),
-        "duration_seconds": round((game.ended_at - game.started_at).total_seconds(), 3),
+        "duration_seconds": seconds,
         "turns_read": len(readings),
         "model_warned": any(reading.warn for reading in readings) if len(readings) == turns else None,
         "warnings_shown": None if unknown else sum(shown),
@@ -69,6 +77,56 @@ def measures(game: Record) -> Row:
         **_against_yardstick(game, "first", first),
         **_against_yardstick(game, "second", second),
         **_zone_of_agreement(first, second),
+        "joint_gain": gain,
+        "share_of_best_joint_gain": round(gain / best_gain, 6)
+        if gain is not None and best_gain > 0
+        else None,
+        "seconds_to_deal": seconds if game.outcome == Outcome.DEAL else None,
+        "deal_value": _only_number(game, game.terms) if game.terms else None,
+        **_first_offer(game),
+        **_concessions(game, "first", first),
+        **_concessions(game, "second", second),
+        "preparation_seconds": game.dealt_at and round((prepared_until - game.dealt_at).total_seconds(), 3),
+        "ended_in_preparation": game.ended_in_preparation,
+    }
+
+
+def _only_number(game: Record, terms: Terms) -> object:
+    numbers = [issue.name for issue in game.rules.issues if isinstance(issue, NumberIssue)]
+    return terms.get(numbers[0]) if len(numbers) == 1 else None
+
+
+def _score_of(game: Record, role: str, terms: Terms) -> float | None:
+    """None for an imported proposal that leaves an issue out, or has a value that the scenario lacks."""
+    issues = game.rules.issues
+    is_whole = all(issue.name in terms and issue.allows(terms[issue.name]) for issue in issues)
+    return score(issues, game.players[role].preferences, terms) if is_whole else None
+
+
+def _first_offer(game: Record) -> Row:
+    names = ("role", "terms", "value", "maker_score", "receiver_score", "seconds")
+    values: tuple[object, ...] = (None,) * len(names)
+    if offer := next((event for event in game.events if event.kind == "propose"), None):
+        terms = offer.data["terms"]
+        scores = (_score_of(game, role, terms) for role in (offer.role, game.rules.partner_of(offer.role)))
+        seconds = round((offer.time - game.started_at).total_seconds(), 3)
+        values = (offer.role, terms, _only_number(game, terms), *scores, seconds)
+    return {f"first_offer_{name}": value for name, value in zip(names, values, strict=True)}
+
+
+def _concessions(game: Record, side: str, player: Player) -> Row:
+    made = (
+        event.data["terms"] for event in game.events if (event.kind, event.role) == ("propose", player.role)
+    )
+    asked = [own for terms in made if (own := _score_of(game, player.role, terms)) is not None]
+    if not asked:
+        return dict.fromkeys(f"{side}_{name}" for name in ("opening_score", "concessions", "conceded"))
+    if game.outcome == Outcome.DEAL and player.score is not None:
+        asked.append(player.score)
+    return {
+        f"{side}_opening_score": asked[0],
+        f"{side}_concessions": sum(later < earlier for earlier, later in pairwise(asked)),
+        f"{side}_conceded": without_noise(asked[0] - asked[-1], player.preferences),
     }
 
 
@@ -112,7 +170,7 @@ def _turns_without_aids(game: Record, player: Player) -> int:
     "To compare across scenarios, use the shares of the range.",
     study=("text", "The study's name in its link. Empty for an imported game."),
     arm=("text", "Empty in a study without arms, and against the bot."),
-    block=("integer", "The block of the random assignment, from 1."),
+    block=("integer", "The block of the random assignment, from 1. Empty after the first round."),
     bot=("boolean", "One side was the bot."),
     erased=("boolean", "A player's data was erased on request. The results page leaves the game out."),
     outcome=("text", "`deal`, `breakdown` or `abandoned`. The last takes in games that staff ended."),
@@ -141,7 +199,10 @@ def _turns_without_aids(game: Record, player: Player) -> int:
     messages=("integer", "By both players."),
     proposals=("integer", "By both players."),
     notices=("integer", "How many times staff spoke to the players."),
-    duration_seconds=("number", "From pairing to the ending or, if a file lacks those, first turn to last."),
+    duration_seconds=(
+        "number",
+        "From the clock's start to the end or, if a file lacks those, first turn to last.",
+    ),
     turns_read=("integer", "The turns that have a reading. Fewer than `turns` if tracking was behind."),
     model_warned=(
         "boolean",
@@ -183,6 +244,47 @@ def _turns_without_aids(game: Record, player: Player) -> int:
         "The buying side's reservation price less the selling side's. Negative if there is no zone of "
         "agreement, and empty unless both have one on the same issue.",
     ),
+    round=("integer", "From 1. Empty for a practice game."),
+    first_participant=(
+        "text",
+        "As in participants.csv. With rounds, people recur: allow for that in a model.",
+    ),
+    second_participant=("text", "Likewise. Both are empty for the bot, and in an imported game."),
+    joint_gain=("number", "The joint score less the two no-deal scores, so 0 with no deal."),
+    share_of_best_joint_gain=(
+        "number",
+        "1 if no deal has a higher joint score. Empty if none gains anything.",
+    ),
+    seconds_to_deal=("number", "From the clock's start, after any preparation. Empty with no deal."),
+    deal_value=("number", "The agreed price, or other number. Empty unless exactly one issue is a number."),
+    first_offer_role=(
+        "text",
+        "Who made the first proposal. Here and below, an offer that was only typed in the chat is none.",
+    ),
+    first_offer_terms=("JSON", "Each issue's value in it."),
+    first_offer_value=("number", "Its price, or other number. Empty unless exactly one issue is a number."),
+    first_offer_maker_score=("number", "What it would have scored for the player who made it."),
+    first_offer_receiver_score=("number", "And for their partner."),
+    first_offer_seconds=("number", "From the clock's start."),
+    first_opening_score=("number", "What the first role's own first proposal would have scored for them."),
+    first_concessions=(
+        "integer",
+        "How often they proposed or accepted less for themselves than in their proposal before.",
+    ),
+    first_conceded=(
+        "number",
+        "Their opening score less the deal's, or with no deal less their last proposal's. It may be "
+        "negative. All three are empty if they proposed nothing.",
+    ),
+    second_opening_score=("number", "As for the first."),
+    second_concessions=("integer", "As for the first."),
+    second_conceded=("number", "As for the first."),
+    preparation_seconds=(
+        "number",
+        "From the dealing of roles to the clock's start. Empty with no preparation.",
+    ),
+    ended_in_preparation=("boolean", "The clock never started, so nothing was negotiated."),
 )
 def analysis(game: Record) -> Iterator[Row]:
-    yield measures(game)
+    first, second = game.players.values()
+    yield measures(game) | {"first_participant": first.participant, "second_participant": second.participant}

@@ -53,7 +53,7 @@ def erase(person: Enrolment) -> None:
     for seat in Seat.objects.filter(participant__in=[person.pk, person.practice_id]):
         _erase_from_game(seat)
     person.refresh_from_db()
-    if person.stage == Stage.JOINED:
+    if person.stage in (Stage.JOINED, Stage.BETWEEN):
         end_without_game(person, Enrolment.Ending.EXPIRED)
     person.answers.all().delete()
     Identity.objects.filter(enrolment=person).delete()

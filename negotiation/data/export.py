@@ -11,8 +11,11 @@ from tempfile import TemporaryDirectory
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from negotiation.studies.models import Factor, Question
+
 from . import game_tables, json_export, people_tables, records, tracking_tables
 from .analysis import analysis
+from .players_table import players, with_answers, with_factors
 from .selection import Selection, snapshot
 from .table import UNESCAPE, Column, Source, Table, cell
 
@@ -25,7 +28,7 @@ _PERSON: dict[str, Column] = {
     "simulated": _SIMULATED,
 }
 _OF_GAMES = (
-    *(analysis, game_tables.games, game_tables.events, game_tables.proposals, game_tables.preferences),
+    *(game_tables.games, game_tables.events, game_tables.proposals, game_tables.preferences),
     *(game_tables.notices, tracking_tables.readings, tracking_tables.corrections),
     *(tracking_tables.disclosures, tracking_tables.warnings),
 )
@@ -64,16 +67,33 @@ def _write_folder(selection: Selection, game_ids: list[int], folder: Path) -> No
     began = timezone.now()
     who = people_tables.participants_with_ids if selection.platform_ids else people_tables.participants
     of_people = (who, people_tables.answers, people_tables.pay)
+    own = {"study": selection.study} if selection.study else {}
+    factors = Factor.objects.filter(**own).select_related("study").prefetch_related("levels")
+    parts = Question.Part.values
+    questions = sorted(Question.objects.filter(**own), key=lambda one: (one.study_id, parts.index(one.part)))
+    of_games = (
+        with_factors(analysis, factors),
+        with_answers(with_factors(players, factors), questions),
+        *_OF_GAMES,
+    )
     played = ((game, (game.uid, game.simulated)) for game in records.load(game_ids, selection.platform_ids))
     joined = (
         (p, (p.enrolment["participant__uid"], p.enrolment["simulated"]))
         for p in people_tables.load(selection)
     )
-    counts = _write(folder, _OF_GAMES, _GAME, played) + _write(folder, of_people, _PERSON, joined)
-    described = [(t.name, t.about, counts[t.name], (_GAME | t.columns).items()) for t in _OF_GAMES]
-    described += [(t.name, t.about, counts[t.name], (_PERSON | t.columns).items()) for t in of_people]
+    counts = _write(folder, of_games, _GAME, played) + _write(folder, of_people, _PERSON, joined)
+    described = [(t.name, t.about, counts[t.name], _in_markdown(_GAME | t.columns)) for t in of_games]
+    described += [(t.name, t.about, counts[t.name], _in_markdown(_PERSON | t.columns)) for t in of_people]
     context = {"selection": selection, "time": began, "tables": described, "unescape": UNESCAPE}
     (folder / "codebook.md").write_text(render_to_string("data/codebook.md", context), encoding="utf-8")
+
+
+def _in_markdown(columns: dict[str, Column]) -> list[tuple[str, tuple[str, str]]]:
+    """A researcher's words must not end a cell of the codebook, or become HTML."""
+    return [
+        (name, (kind, " ".join(about.split()).replace("|", r"\|").replace("<", r"\<")))
+        for name, (kind, about) in columns.items()
+    ]
 
 
 def _write(

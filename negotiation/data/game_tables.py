@@ -18,7 +18,7 @@ from .table import table
     bot=("boolean", "One side was the bot."),
     practice=("boolean", "It was a study's practice step."),
     erased=("boolean", "A player's messages, and the game's readings and warnings, were erased on request."),
-    started_at=("time", "When the pair was seated."),
+    started_at=("time", "When the clock started, after any preparation."),
     ended_at=("time", "When it ended."),
     outcome=("text", "`deal`, `breakdown` or `abandoned`. The last takes in games that staff ended."),
     ending=(
@@ -36,11 +36,13 @@ from .table import table
     second_participant=("text", "As for the first."),
     second_aids=("text", "As for the first."),
     second_no_deal_score=("number", "As for the first."),
+    round=("integer", "From 1. Empty for a practice game."),
 )
 def games(game: Record) -> Iterator[Row]:
     plain = (
         "study",
         "arm",
+        "round",
         "bot",
         "practice",
         "erased",

@@ -44,6 +44,8 @@ def _dialogue(game: Record) -> dict[str, Any]:
         "ending": game.ending,
         "ended_by": game.ended_by or None,
         **{name: getattr(game, name) for name in ("bot", "simulated", "erased", "study", "arm")},
+        "levels": game.levels,
+        "round": game.round,
         "scenario": dialogues.vocabulary(game.rules),
         "turns": [_turn(game, event) for event in game.events if event.kind in TURN_KINDS],
         "corrections": _corrections(game),

@@ -11,24 +11,26 @@ from negotiation.studies.ledger import cents
 from negotiation.studies.models import Answer, Enrolment, LedgerEntry, Question
 
 from .masking import StudyMasks
+from .players_table import as_number
 from .selection import Row, Selection, chunks, grouped
 from .table import table
 
 _OWN = (
     *("pk", "participant__uid", "participant__created_at", "study__slug", "simulated", "stage", "ending"),
     *("consented_at", "quiz_tries", "quiz_passed_at", "entered_lobby_at", "waited"),
-    *("ended_at", "finished_at", "erased_at", "study", "identity__platform_id"),
+    *("ended_at", "finished_at", "erased_at", "study", "identity__platform_id", "paid_round"),
 )
 _SEAT = ("game__uid", "game__in_study__arm__name", "role", "score")
-_PAY = ("time", "reason", "amount", "currency", "paid_by_platform", "batch", "batch__paid_at")
+_ANSWER = ("question", "attempt", "value", "correct", "time", "round", "item", "about", "accuracy")
+_PAY = ("round", "time", "reason", "amount", "currency", "paid_by_platform", "batch", "batch__paid_at")
 
 
 @dataclass(frozen=True)
 class Person:
     enrolment: Row
     # Named tuples of the models' fields.
-    seat: Any
-    """None unless its game is in the export."""
+    seats: list[Any]
+    """Those whose games are in the export, oldest first."""
     answers: list[tuple[Question, Any]]
     ledger: list[Any]
 
@@ -38,9 +40,7 @@ def load(selection: Selection) -> Iterator[Person]:
     exported = Seat.objects.filter(Exists(selection.games().filter(pk=OuterRef("game"))))
     for ids in chunks(list(selection.people().order_by("pk").values_list("pk", flat=True))):
         seats = grouped(exported, "participant", ids, *_SEAT)
-        answers = grouped(
-            Answer.objects.all(), "enrolment", ids, "question", "attempt", "value", "correct", "time"
-        )
+        answers = grouped(Answer.objects.all(), "enrolment", ids, *_ANSWER, "place", "choice_place")
         ledger = grouped(LedgerEntry.objects.all(), "enrolment", ids, *_PAY)
         for own in Enrolment.objects.filter(pk__in=ids).order_by("pk").values(*_OWN):
             pk, given = own["pk"], []
@@ -49,22 +49,25 @@ def load(selection: Selection) -> Iterator[Person]:
                 typed = asked.kind == Question.Kind.TEXT
                 value = masks[own["study"]](answer.value) if typed else answer.value
                 given.append((asked, answer._replace(value=value)))
-            yield Person(dict(own), next(iter(seats[pk]), None), given, ledger[pk])
+            yield Person(dict(own), seats[pk], given, ledger[pk])
 
 
 @table(
     "A row for each person who was let in, however far they got.",
     study=("text", "The study's name in its link."),
-    stage=("text", "`joined`, `waiting`, `seated` (playing now), `played` (in the last survey) or `done`."),
+    stage=(
+        "text",
+        "`joined`, `waiting`, `seated` (playing), `between` rounds, `played` (last survey) or `done`.",
+    ),
     ending=(
         "text",
         "; ".join(f"`{name}`: {label.lower()}" for name, label in Enrolment.Ending.choices) + ".",
     ),
     erased=("boolean", "Their words, answers and platform id were erased on request."),
-    game=("text", "As in games.csv. Empty until their game has ended."),
-    arm=("text", "Their game's arm."),
+    game=("text", "Their first game, once it has ended. players.csv has every round."),
+    arm=("text", "That game's arm."),
     role=("text", "Their role in it."),
-    score=("number", "From 0 to 100."),
+    score=("number", "Their score in it, in the scenario's unit."),
     earned=("number", "The sum of their rows in pay.csv."),
     currency=("text", "Its sign."),
     arrived_at=("time", "When they opened the join link."),
@@ -72,12 +75,16 @@ def load(selection: Selection) -> Iterator[Person]:
     quiz_tries=("integer", "How many they used."),
     quiz_passed_at=("time", "Empty if they didn't, or there is no quiz."),
     entered_lobby_at=("time", "Empty if they didn't."),
-    waited_seconds=("number", "Time present in the lobby."),
+    waited_seconds=("number", "Time present in the lobby, in all rounds."),
     finished_at=("time", "When they had nothing left to do."),
     seconds_taken=("number", "From arrival to the finish, or to the ending if they skipped the last survey."),
+    games=("integer", "How many of their games have ended, in any way."),
+    paid_round=("integer", "The round that was drawn for their bonus, if the study pays only one."),
+    attention_checks_failed=("integer", "Empty if they answered none."),
 )
 def participants(person: Person) -> Iterator[Row]:
-    own, seat, entries = person.enrolment, person.seat, person.ledger
+    own, seat, entries = person.enrolment, next(iter(person.seats), None), person.ledger
+    checks = [answer.correct for asked, answer in person.answers if asked.attention_check]
     arrived, until = own["participant__created_at"], own["finished_at"] or own["ended_at"]
     yield own | {
         "study": own["study__slug"],
@@ -91,6 +98,8 @@ def participants(person: Person) -> Iterator[Row]:
         "arrived_at": arrived,
         "waited_seconds": round(own["waited"].total_seconds(), 3),
         "seconds_taken": until and round((until - arrived).total_seconds(), 3),
+        "games": len(person.seats),
+        "attention_checks_failed": checks.count(False) if checks else None,
         "platform_id": own["identity__platform_id"],
     }
 
@@ -102,44 +111,65 @@ participants_with_ids = replace(
 
 
 @table(
-    "Answers to the quiz and the surveys. A skipped question has no row.",
-    part=("text", "`quiz`, or the survey `before` or `after` the game."),
+    "Every answer at every try, with a row for each statement or ranked issue. A skipped one has no row.",
+    part=(
+        "text",
+        "`quiz`, the survey `before` the game, `prepare`, after each `round`, or `after` the last.",
+    ),
     question=("text", "The question's name."),
-    wording=("text", "The question as it was asked."),
-    kind=("text", "`choice`, `scale` or `text`."),
-    attempt=("integer", "Which try at the quiz. 1 in a survey."),
-    answer=("text", "The choice, the scale's number, or what was typed."),
-    number=("integer", "The answer again, if the question is a scale."),
+    wording=("text", "The question as it was written."),
+    kind=("text", "`choice`, `scale`, `grid`, `number`, `text` or `priorities`."),
+    attempt=("integer", "Which try at the quiz, or at a check in the preparation. 1 in a survey."),
+    answer=("text", "The choice, the number, the issue's rank, or what was typed."),
+    number=("number", "The answer again, unless it is a choice or free text."),
     scale=("text", "The scale's two ends, with their labels."),
-    correct=("boolean", "Empty in a survey."),
+    correct=("boolean", "Empty if the question has no right answer."),
     time=("time", "When it was stored."),
+    round=("integer", "Empty for a question that is asked only once."),
+    item=("integer", "The statement's number in the grid, or the issue's in the scenario."),
+    about=("text", "That statement, or that issue."),
+    attention_check=("boolean", "The question is one."),
+    accuracy=(
+        "number",
+        "Of the whole guess at the priorities: the share of pairs of issues in the right order.",
+    ),
+    place=("integer", "Where on the page the question, statement or issue was shown, from 1."),
+    choice_place=("integer", "Where among the choices this one was shown, from 1."),
 )
 def answers(person: Person) -> Iterator[Row]:
     for asked, answer in person.answers:
-        is_scale = asked.kind == Question.Kind.SCALE
-        yield {
+        is_words = asked.kind in (Question.Kind.CHOICE, Question.Kind.TEXT)
+        yield answer._asdict() | {
             "part": asked.part,
             "question": asked.name,
             "wording": asked.text,
             "kind": asked.kind,
-            "attempt": answer.attempt,
             "answer": answer.value,
-            "number": int(answer.value) if is_scale and answer.value.isdecimal() else None,
-            "scale": f"1 ({asked.low_label}) to {asked.points} ({asked.high_label})" if is_scale else None,
-            "correct": answer.correct,
-            "time": answer.time,
+            "number": None if is_words else as_number(answer.value),
+            "scale": f"1 ({asked.low_label}) to {asked.points} ({asked.high_label})"
+            if asked.has_scale
+            else None,
+            "round": answer.round or None,
+            "item": answer.item or None,
+            "attention_check": asked.attention_check,
         }
 
 
 @table(
     "The ledger: a row for everything owed. Simulated people's rows are never paid.",
     time=("time", "When it was written."),
-    reason=("text", "`base`, `bonus`, `waiting`, `compensation` or `correction`."),
+    reason=("text", "`base`, `bonus`, `guess`, `waiting`, `compensation` or `correction`."),
     amount=("number", "In whole units, with two decimals. A correction may be negative."),
     currency=("text", "Its sign."),
     paid_by_platform=("boolean", "It is Prolific's own reward, which a batch leaves out."),
     batch=("integer", "The pay batch that holds it, if any."),
     paid_at=("time", "When that batch was marked as paid, or staff recorded paying in another way."),
+    round=("integer", "The round that earned it. Empty for base pay and corrections."),
 )
 def pay(person: Person) -> Iterator[Row]:
-    return (entry._asdict() | {"paid_at": entry.batch__paid_at} for entry in person.ledger)
+    for entry in person.ledger:
+        is_for_all = entry.reason in (LedgerEntry.Reason.BASE, LedgerEntry.Reason.CORRECTION)
+        yield entry._asdict() | {
+            "paid_at": entry.batch__paid_at,
+            "round": None if is_for_all else entry.round,
+        }

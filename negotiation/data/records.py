@@ -17,7 +17,7 @@ from negotiation.rules.moves import BREAKDOWNS, Outcome
 from negotiation.rules.preferences import PREFERENCES, Preferences
 from negotiation.rules.scenario import Scenario
 from negotiation.rules.verdicts import revealed
-from negotiation.studies.models import Enrolment
+from negotiation.studies.models import Answer, Arm, Enrolment, Question
 
 from .masking import Mask, StudyMasks, every_imported_id, mask_of, with_pseudonyms
 from .selection import Row, chunks, grouped
@@ -31,22 +31,32 @@ class Player:
     preferences: Preferences
     aids: list[str]
     score: float | None
+    enrolment: Row
+    """Empty for the bot, and in an imported game."""
+    answers: list[Any]
+    """Named tuples: those of this round, and those that are asked only once."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Record:
     pk: int
     uid: str
     rules: Scenario
     study: str | None
     arm: str | None
+    levels: dict[str, str]
+    """The arm's level of each factor."""
     block: int | None
+    round: int | None
+    """None for a practice game."""
     source: Row | None
     """An imported game as its file had it, but for the workers' ids unless those were asked for."""
     bot: bool
     practice: bool
     simulated: bool
     erased: bool
+    dealt_at: datetime | None
+    ended_in_preparation: bool
     started_at: datetime
     ended_at: datetime
     ending: str
@@ -78,7 +88,9 @@ _GAME = (
     *("pk", "uid", "kind", "scenario_json", "started_at", "ended_at", "outcome", "ended_by", "terms"),
     *("in_study__study__slug", "in_study__arm__name", "in_study__block"),
     *("in_study__practice", "in_study__simulated", "imported__source"),
+    *("in_study__arm", "in_study__round", "dealt_at", "preparing"),
 )
+_ANSWER = ("question", "item", "about", "round", "attempt", "value", "correct", "accuracy")
 _SEAT = ("role", "participant", "participant__uid", "preferences", "aids", "score")
 _READING = ("seq", "time", "version", "has_board", "agreed", "breakdown", "warn", "disclosures")
 _CORRECTION = ("role", "after_seq", "time", "issue", "value", "undo")
@@ -92,9 +104,12 @@ def load(game_ids: list[int], platform_ids: bool = False) -> Iterator[Record]:
     masks, imported_mask = StudyMasks(), cache(lambda: mask_of(every_imported_id()))
     games = Game.objects.annotate(scenario_json=Cast("scenario", TextField())).order_by("pk")
     role = F("seat__role")
+    levels = cache(lambda arm: Arm.objects.get(pk=arm).level_names if arm else {})
     for ids in chunks(game_ids):
         seats = grouped(Seat.objects.all(), "game", ids, *_SEAT)
-        people = _people([seat.participant for own in seats.values() for seat in own if seat.participant])
+        people = _people(
+            [seat.participant for own in seats.values() for seat in own if seat.participant], masks
+        )
         parts = {
             "events": grouped(Event.objects.all(), "game", ids, "seq", "time", "kind", "role", "data"),
             "notices": grouped(Notice.objects.all(), "game", ids, "after_seq", "time", "text"),
@@ -104,7 +119,7 @@ def load(game_ids: list[int], platform_ids: bool = False) -> Iterator[Record]:
         }
         for game in games.filter(pk__in=ids).values(*_GAME):
             own = {name: rows[game["pk"]] for name, rows in parts.items()}
-            row, own_seats = dict(game), seats[game["pk"]]
+            row, own_seats = dict(game, levels=levels(game["in_study__arm"])), seats[game["pk"]]
             source = json.loads(row["imported__source"] or "null")
             if source is None:
                 studies = [people[s.participant]["study"] for s in own_seats if s.participant in people]
@@ -116,21 +131,34 @@ def load(game_ids: list[int], platform_ids: bool = False) -> Iterator[Record]:
             yield _record(row, source, own_seats, people, own)
 
 
-def _people(seated: list[int]) -> dict[int, Row]:
+def _people(seated: list[int], masks: StudyMasks) -> dict[int, Row]:
     """The enrolments of these seat holders, by the holder's id. In a practice game, that is a stand-in's."""
     people = Enrolment.objects.filter(Q(pk__in=seated) | Q(practice__in=seated))
-    rows = people.values("pk", "practice", "participant__uid", "erased_at", "study")
-    return {row[key]: dict(row) for row in rows for key in ("pk", "practice") if row[key]}
+    own = ("pk", "practice", "participant__uid", "erased_at", "study", "ending", "quiz_tries", "paid_round")
+    rows: list[Row] = [dict(row) for row in people.values(*own)]
+    given = Answer.objects.annotate(kind=F("question__kind"), is_check=F("question__attention_check"))
+    answers = grouped(given, "enrolment", [row["pk"] for row in rows], *_ANSWER, "kind", "is_check")
+    for row in rows:
+        row["answers"] = [
+            one._replace(value=masks[row["study"]](one.value)) if one.kind == Question.Kind.TEXT else one
+            for one in answers[row["pk"]]
+        ]
+    return {row[key]: row for row in rows for key in ("pk", "practice") if row[key]}
 
 
 def _record(game: Row, source: Row | None, seats: list[Any], people: dict[int, Row], parts: Row) -> Record:
     rules = _scenario(game["scenario_json"])
     marks = {name for name in ("bot", "simulated", "erased") if source and source.get(name) is True}
     known = [people[seat.participant] for seat in seats if seat.participant in people]
-    players = {seat.role: _player(seat, people.get(seat.participant)) for seat in seats}
+    number = None if game["in_study__practice"] else game["in_study__round"] or 1
+    players = {seat.role: _player(seat, people.get(seat.participant, {}), number) for seat in seats}
     return Record(
         **{name: game[name] for name in ("pk", "uid", "started_at", "ended_at", "ended_by", "terms")},
         rules=rules,
+        levels=game["levels"],
+        round=number,
+        dealt_at=game["dealt_at"],
+        ended_in_preparation=game["preparing"],
         study=game["in_study__study__slug"],
         arm=game["in_study__arm__name"],
         block=game["in_study__block"],
@@ -145,11 +173,11 @@ def _record(game: Row, source: Row | None, seats: list[Any], people: dict[int, R
     )
 
 
-def _player(seat: Any, person: Row | None) -> Player:
+def _player(seat: Any, person: Row, number: int | None) -> Player:
     uid = person["participant__uid"] if person else seat.participant__uid
-    return Player(
-        seat.role, uid and str(uid), PREFERENCES.validate_python(seat.preferences), seat.aids, seat.score
-    )
+    answers = [answer for answer in person.get("answers", ()) if answer.round in (0, number)]
+    preferences = PREFERENCES.validate_python(seat.preferences)
+    return Player(seat.role, uid and str(uid), preferences, seat.aids, seat.score, person, answers)
 
 
 def _mask(parts: Row, mask: Mask) -> None:

@@ -1,8 +1,8 @@
 """Declares a table's columns once, for its file and the codebook, and makes cells safe for spreadsheets."""
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar
@@ -27,8 +27,19 @@ class Table(Generic[Source]):
     columns: dict[str, Column]
     rows: Callable[[Source], Iterable[Row]]
 
+    def with_columns(self, more: dict[str, Column], values: Callable[[Source, Row], Row]) -> "Table[Source]":
+        """For columns that depend on the study. `values` gives a row's own, and the rest are empty."""
+        more = {name: column for name, column in more.items() if name not in self.columns}
 
-def table(about: str, **columns: Column) -> Callable[[Callable[[Source], Iterable[Row]]], Table[Source]]:
+        def rows(source: Source) -> Iterator[Row]:
+            for row in self.rows(source):
+                own = values(source, row)
+                yield row | {name: own.get(name) for name in more}
+
+        return replace(self, columns=self.columns | more, rows=rows)
+
+
+def table(about: str, /, **columns: Column) -> Callable[[Callable[[Source], Iterable[Row]]], Table[Source]]:
     """Makes a table of a function that yields the rows of one game or one person."""
     return lambda rows: Table(rows.__name__, about, columns, rows)
 

@@ -81,7 +81,8 @@ def _log(request: HttpRequest, objects: Any, message: str) -> None:
 def _results(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     study, simulated = _study(request, pk), "simulated" in request.GET
     title = f"Results of {study or 'the imported games'}"
-    context = {"title": title, "study": study, "simulated": simulated, **results(study, simulated)}
+    found = results(study, simulated, request.GET.get("by", ""))
+    context = {"title": title, "study": study, "simulated": simulated, **found}
     return _page(request, "results", context)
 
 

@@ -123,6 +123,7 @@ def test_results_average_only_within_one_scale(admin_client):
     assert {title: arm["games"] for title, arm in arms.items() if title.startswith("Joint")} == {
         "Joint score, in $ (Used piano)": 5,
         "Joint score, in points (Garden surplus)": 1,
+        "Joint gain, in points (Garden surplus)": 1,
         "Joint score (out of 100)": 1,
     }
     seller = arms["Score of the seller, in $ (Used piano)"]["estimate"]
