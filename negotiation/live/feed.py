@@ -60,9 +60,7 @@ class Feed:
     async def handle(self, item: Frame | PolledState) -> None:
         if isinstance(item, PolledState):
             await self._on_poll(item)
-        elif item == LOOK_AGAIN or item.get(OF_GAME, self._game) != self._game:
-            await self.catch_up()
-        elif self._is_ahead(item) or self._may_end_a_correction(item):
+        elif item == LOOK_AGAIN or self._is_ahead(item) or self._may_end_a_correction(item):
             await self.catch_up()
         else:
             await self._pass_on({name: value for name, value in item.items() if name != OF_GAME})
@@ -74,7 +72,7 @@ class Feed:
             await self._pass_on(frame)
 
     def _is_ahead(self, frame: Frame) -> bool:
-        if self._seq is None:
+        if self._seq is None or frame.get(OF_GAME, self._game) != self._game:
             return True
         if frame["type"] == "event":
             return bool(frame["seq"] > self._seq + 1)

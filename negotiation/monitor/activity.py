@@ -110,7 +110,8 @@ def trouble(game: Game, seats: Sequence[Seat], now: datetime) -> str:
     if absence and absence.warn_at <= now:
         left = _clock(seconds_until(absence.abandon_at, now))
         return f"{absence.role} is {absence.reason}: abandoned in {left}"
-    return ", ".join(f"{seat.role} is away" for seat in seats if seat.away_since)
+    away = [f"{seat.role} is away" for seat in seats if seat.away_since]
+    return ", ".join(["preparing", *away] if game.preparing else away)
 
 
 def _clock(seconds: int) -> str:

@@ -97,8 +97,13 @@ def _count(study: Study, simulated: bool) -> Group:
     funnel = {"Arrived": stages.total()}
     funnel |= {MILESTONES[step]: reached[DONE_AT[step]] for step in steps.before_the_lobby(study)}
     funnel["Entered the lobby"] = reached["entered_lobby_at"]
-    funnel["Got a game"] = stages[Stage.SEATED] + sum(endings[ending] for ending in _AFTER_A_GAME)
-    funnel["Played it to the end"] = endings[Ending.FINISHED]
+    if study.rounds == 1:
+        funnel["Got a game"] = stages[Stage.SEATED] + sum(endings[ending] for ending in _AFTER_A_GAME)
+    else:
+        games = study.games.filter(simulated=simulated, practice=False).values_list("round")
+        by_round = dict(games.annotate(people=2 * Count("pk")))
+        funnel |= {f"Got round {number}": by_round.get(number, 0) for number in range(1, study.rounds + 1)}
+    funnel["Played it to the end" if study.rounds == 1 else "Played to the end"] = endings[Ending.FINISHED]
     if study.questions.filter(part=Question.Part.AFTER).exists():
         funnel["Answered the last survey"] = reached["surveyed_after_at"]
     funnel["Earned something"] = pay["earners"]

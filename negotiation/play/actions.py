@@ -112,8 +112,9 @@ def start_clock(game: Game, now: datetime) -> None:
     """End the preparation. The caller holds the game's lock."""
     game.preparing, game.started_at = False, now
     game.ends_at = now + timedelta(seconds=game.rules.limits.game_seconds)
-    game.owed_since = now if game.owed_by else None
-    game.save(update_fields=["preparing", "started_at", "ends_at", "owed_since"])
+    if opener := game.rules.opener:
+        game.owed_by, game.owed_since = opener, now
+    game.save(update_fields=["preparing", "started_at", "ends_at", "owed_by", "owed_since"])
 
 
 @transaction.atomic

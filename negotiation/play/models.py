@@ -168,6 +168,7 @@ class Seat(models.Model):
     preferences = models.JSONField()
     aids = models.JSONField(default=list, help_text="The parts of a reading that this player is sent.")
     away_since = models.DateTimeField(null=True)
+    waited = models.DurationField(null=True, help_text="In a study's lobby, for this game.")
     score = models.FloatField(null=True)
     pay = models.DecimalField(
         max_digits=12, decimal_places=2, null=True, help_text="What a study came to owe at this game's end."

@@ -17,8 +17,15 @@ class Evidence:
     records: Sequence[Record]
     enrolments: dict[str, Enrolment]
     """By token."""
-    seats: dict[str, Seat]
-    """By token, those of practice games too."""
+    seats: dict[str, list[Seat]]
+    """By token, in the order of the rounds. Those of practice games too."""
+
+    def seat_of(self, session: Session) -> Seat | None:
+        own = self.seats.get(session.token, [])
+        return own[session.round - 1] if session.round <= len(own) else None
+
+    def rounds_of(self, enrolment: Enrolment) -> list[Seat]:
+        return self.seats.get(enrolment.participant.token, [])
 
     @property
     def people(self) -> Iterator[tuple[Record, Enrolment]]:
@@ -30,16 +37,16 @@ class Evidence:
     def sessions(self) -> Iterator[tuple[Record, Session, Seat | None]]:
         for record in self.records:
             for session in record.sessions:
-                yield record, session, self.seats.get(session.token)
+                yield record, session, self.seat_of(session)
 
     @property
     def games(self) -> list[Game]:
-        return sorted({seat.game for seat in self.seats.values()}, key=lambda game: game.pk)
+        return sorted({seat.game for own in self.seats.values() for seat in own}, key=lambda game: game.pk)
 
     @property
     def real_games(self) -> list[Game]:
         """All but the practice games."""
-        games = {seat.game for token, seat in self.seats.items() if token in self.enrolments}
+        games = {seat.game for token in self.enrolments for seat in self.seats.get(token, [])}
         return sorted(games, key=lambda game: game.pk)
 
 
@@ -57,9 +64,8 @@ def gather(study: Study, records: Sequence[Record]) -> Evidence:
     seated = Seat.objects.select_related("participant")
     seats = seated.filter(participant__token__in=tokens).select_related("game__in_study__arm")
     seats = seats.prefetch_related("game__events", Prefetch("game__seats", seated))
-    return Evidence(
-        study,
-        records,
-        {enrolment.participant.token: enrolment for enrolment in enrolments},
-        {seat.participant.token: seat for seat in seats if seat.participant},
-    )
+    held: dict[str, list[Seat]] = {}
+    for seat in seats:
+        assert seat.participant
+        held.setdefault(seat.participant.token, []).append(seat)
+    return Evidence(study, records, {one.participant.token: one for one in enrolments}, held)

@@ -4,6 +4,7 @@ from enum import StrEnum
 from itertools import cycle, islice
 from random import Random
 
+from negotiation.studies import factors
 from negotiation.studies.models import Study
 from negotiation.studies.steps import Step, before_the_lobby
 
@@ -21,21 +22,29 @@ class Habit(StrEnum):
     LEAVES_LOBBY = "close the page in the lobby"
     MISSES_READY_CHECK = "miss the ready check"
     LEAVES_EARLY = "close the first page"
+    LEAVES_PREPARATION = "close the page while preparing"
+    NEVER_READY = "never finish preparing"
+    LEAVES_BETWEEN = "close the page between rounds"
     STEADY = "play well"
 
 
 _HARMLESS = [Habit.RELOADS, Habit.SECOND_TAB, Habit.RESENDS]
+_LONGEST_PREPARATION_SAT_OUT = 300
 
 
 def cast(study: Study, players: int, random: Random) -> list[Habit]:
     """Two in five have a habit. Each that the study leaves room for is dealt before any is dealt again."""
     steps = before_the_lobby(study)
+    preparation = max(variant.seconds_to_prepare() for variant in factors.variants(study))
     possible = {
         Habit.RETRIES_QUIZ: Step.QUIZ in steps and study.quiz_tries > 1,
         Habit.FAILS_QUIZ: Step.QUIZ in steps,
         Habit.REFUSES_CONSENT: Step.CONSENT in steps,
         Habit.MISSES_READY_CHECK: study.ready_check,
         Habit.LEAVES_EARLY: bool(steps),
+        Habit.LEAVES_PREPARATION: preparation > 0,
+        Habit.NEVER_READY: 0 < preparation <= _LONGEST_PREPARATION_SAT_OUT,
+        Habit.LEAVES_BETWEEN: study.rounds > 1,
         Habit.STEADY: False,
     }
     deck = [habit for habit in Habit if possible.get(habit, True)] + _HARMLESS * 2

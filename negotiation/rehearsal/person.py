@@ -3,12 +3,17 @@
 import asyncio
 import re
 import secrets
+import time
+from contextlib import suppress
 from decimal import Decimal
+from itertools import groupby
 from random import Random
 
 from django.urls import reverse
 
+from negotiation.scenarios.number_fields import read_score
 from negotiation.studies import prolific
+from negotiation.studies.models import Question
 from negotiation.studies.steps import Step
 
 from .browser import Browser, Page
@@ -18,7 +23,8 @@ from .record import LastPage, Record, Session
 from .target import Stuck, Target
 
 _MOST_FORMS = 40
-"""More than all the steps, with every try at the quiz."""
+"""More than all the steps of a round, with every try at the quiz."""
+_NEXT_ROUND = "next_round"
 _FREE_TEXT = "A simulated answer."
 
 
@@ -45,7 +51,7 @@ class Person:
 
     async def go_on(self, page: Page) -> None:
         """Go through the study, from the page that the join link led to."""
-        for _ in range(_MOST_FORMS):
+        for _ in range(_MOST_FORMS * self._target.study.rounds):
             if page.status != 200:
                 raise Stuck(f"A page gave {page.status}. {page.text('h1, .lead')}")
             if self.record.habit == Habit.LEAVES_EARLY:
@@ -54,7 +60,12 @@ class Person:
                 self.record.last_page = read_last_page(page)
                 return
             await asyncio.sleep(self._pause())
-            page = await (self._take_step(page) if page.data("step") else self._play(page))
+            if page.data("socket-path") or not page.data("step"):
+                page = await self._play(page)
+            elif page.data("step") == _NEXT_ROUND or page.html.select_one(".break"):
+                page = await self._take_break(page)
+            else:
+                page = await self._take_step(page)
         raise Stuck(f"The same pages come again and again. The last was “{page.text('title')}”.")
 
     def _pause(self) -> float:
@@ -72,6 +83,32 @@ class Person:
             return await self.join()
         return await self.browser.get(reverse("play", args=[self.record.tokens[0]]))
 
+    async def _take_break(self, page: Page) -> Page:
+        """From a round's end to the next lobby. One who leaves looks in later, for their pay."""
+        began, path = time.time(), page.path
+        for _ in range(_MOST_FORMS):
+            while self.record.habit == Habit.LEAVES_BETWEEN and page.data("step") in (
+                Step.ROUND,
+                _NEXT_ROUND,
+            ):
+                await asyncio.sleep(5 * self._pause())
+                page = await self.browser.get(path)
+            if page.data("step") not in (Step.ROUND, _NEXT_ROUND):
+                break
+            await asyncio.sleep(self._pause())
+            page = await self._take_step(page)
+        self.record.breaks.append((began, time.time()))
+        return page
+
+    async def _prepare(self) -> None:
+        """The form is on the game's own page, and comes again after a wrong answer."""
+        page = await self.browser.get(reverse("play", args=[self.record.tokens[0]]))
+        for _ in range(_MOST_FORMS):
+            if page.data("step") != Step.PREPARATION:
+                return
+            page = await self._take_step(page)
+        raise Stuck("The preparation's questions come again and again.")
+
     async def _take_step(self, page: Page) -> Page:
         habit, step = self.record.habit, page.data("step")
         form = _hidden(page)
@@ -79,8 +116,10 @@ class Person:
             form["agree"] = "no" if habit == Habit.REFUSES_CONSENT else "yes"
         attempt = int(form.get("attempt", 1))
         wrongly = habit == Habit.FAILS_QUIZ or (habit == Habit.RETRIES_QUIZ and attempt == 1)
-        for name, choices in _questions(page).items():
-            form[name] = self.record.answers[name, attempt] = self._answer(name, choices, wrongly)
+        number = int(form["round"]) if step in (Step.PREPARATION, Step.ROUND) else 0
+        answers = {name: self._answer(name, choices, wrongly) for name, choices in _questions(page).items()}
+        for name, value in (answers | self._ranks(page)).items():
+            form[name] = self.record.answers[name, number, attempt] = value
         if habit == Habit.RELOADS:
             await self._come_back()
         if habit == Habit.RESENDS:
@@ -88,10 +127,25 @@ class Person:
         return await self.browser.post(page.path, form)
 
     def _answer(self, name: str, choices: list[str], wrongly: bool) -> str:
-        if question := self._target.quiz.get(name):
-            choices = choices or [question.right_answer.strip() or _FREE_TEXT, _FREE_TEXT]
+        """A right answer that depends on their brief is one that they don't know."""
+        question = self._target.questions[name.partition("_")[0]]
+        if not choices:
+            choices = _numbers(question) if question.kind == Question.Kind.NUMBER else [_FREE_TEXT]
+            if question.kind == Question.Kind.TEXT and question.is_marked:
+                choices.append(question.right_answer.strip() or _FREE_TEXT)
+        if question.is_marked:
             choices = [choice for choice in choices if question.is_right(choice) != wrongly] or choices
-        return self._random.choice(choices or [_FREE_TEXT])
+        return self._random.choice(choices)
+
+    def _ranks(self, page: Page) -> dict[str, str]:
+        """A guess at the partner's priorities uses each rank once."""
+        names = sorted(str(tag["name"]) for tag in page.html.select("form[data-step] select"))
+        ranks = {}
+        for _, of_one_question in groupby(names, key=lambda name: name.partition("_")[0]):
+            fields = list(of_one_question)
+            self._random.shuffle(fields)
+            ranks |= {name: str(rank) for rank, name in enumerate(fields, 1)}
+        return ranks
 
     async def _play(self, page: Page) -> Page:
         record, own = self.record, self.record.tokens[0]
@@ -99,10 +153,14 @@ class Person:
             raise Stuck(f"The page “{page.text('title')}” has neither a step nor a game.")
         token = page.data("socket-path").split("/")[-2]
         if token == own:
-            session = record.session = record.session or Session(token)
+            if len(record.rounds) < int(page.data("round")):
+                record.rounds.append(Session(token, int(page.data("round"))))
+            session = record.rounds[-1]
         else:
             session = record.practice = record.practice or Session(token)
-        await Player(self._target.origin, record, session, self._pause, self._come_back).take_part()
+        await Player(
+            self._target.origin, record, session, self._pause, self._come_back, self._prepare
+        ).take_part()
         page = await self.browser.get(reverse("end", args=[own]))
         while session.left_at and page.data("socket-path"):
             # One who left looks in later, for their pay. A page without its socket is no presence.
@@ -123,9 +181,20 @@ def _hidden(page: Page) -> dict[str, str]:
     return {str(tag["name"]): str(tag["value"]) for tag in page.html.select("form input[type=hidden]")}
 
 
+def _numbers(question: Question) -> list[str]:
+    """Some that a question takes, spelt as they are stored."""
+    numbers = [0, 1, 42, *(bound for bound in (question.lowest, question.highest) if bound is not None)]
+    with suppress(ValueError):
+        numbers.append(read_score(question.right_answer))
+    return [
+        f"{Decimal(str(number)).normalize():f}" for number in numbers if question.is_within_bounds(number)
+    ]
+
+
 def _questions(page: Page) -> dict[str, list[str]]:
     """Each field, with its choices if it has any."""
-    questions: dict[str, list[str]] = {str(tag["name"]): [] for tag in page.html.select("form textarea")}
-    for tag in page.html.select("form input[type=radio]"):
+    typed = page.html.select("form[data-step] :is(textarea, input[type=text])")
+    questions: dict[str, list[str]] = {str(tag["name"]): [] for tag in typed}
+    for tag in page.html.select("form[data-step] input[type=radio]"):
         questions.setdefault(str(tag["name"]), []).append(str(tag["value"]))
     return questions

@@ -28,9 +28,10 @@ class Player:
         session: Session,
         pause: Callable[[], float],
         load_page: Callable[[], Awaitable[object]],
+        send_preparation: Callable[[], Awaitable[None]],
     ) -> None:
         self._origin, self._record, self._session = origin, record, session
-        self._pause, self._load_page = pause, load_page
+        self._pause, self._load_page, self._send_preparation = pause, load_page, send_preparation
         self._practising = session is record.practice
         self._habit = Habit.STEADY if self._practising else record.habit
         self._tabs = [Tab(origin, record, session)]
@@ -46,7 +47,10 @@ class Player:
             await self._tab.until(lambda: self._tab.lobby or self._tab.snapshot)
             if self._habit != Habit.LEAVES_LOBBY:
                 await self._wait()
-                if self._tab.snapshot:
+                if self._tab.snapshot and not (
+                    self._tab.preparing and self._habit == Habit.LEAVES_PREPARATION
+                ):
+                    await self._prepare()
                     await self._play()
             if not self._tab.ended and self._tab.lobby.get("type") != "unmatched":
                 self._session.left_at = time.time()
@@ -71,6 +75,12 @@ class Player:
                 await tab.send({"type": "ready"}, twice=self._habit == Habit.RESENDS)
                 await tab.idle(self._pause())
             await tab.until(lambda: over() or called())
+
+    async def _prepare(self) -> None:
+        if self._tab.preparing and self._habit != Habit.NEVER_READY:
+            await self._tab.idle(self._pause())
+            await self._send_preparation()
+        await self._tab.until(lambda: not self._tab.preparing)
 
     async def _play(self) -> None:
         needed = self._tab.snapshot["scenario"]["limits"]["messages_before_proposal"]

@@ -17,9 +17,10 @@ class Timed:
 
 @dataclass
 class Session:
-    """The sockets of one token: those of the lobby and the game, or those of the practice game."""
+    """The sockets of one token: those of one round's lobby and game, or those of the practice game."""
 
     token: str
+    round: int = 1
     began_at: float = field(default_factory=time.time)
     left_at: float | None = None
     """When they closed the page on a wait or a game that was not over."""
@@ -67,10 +68,12 @@ class Record:
     """What the join link gave, at each visit."""
     pages: set[str] = field(default_factory=set)
     page_seconds: list[float] = field(default_factory=list)
-    answers: dict[tuple[str, int], str] = field(default_factory=dict)
-    """By the question's field and the attempt."""
+    answers: dict[tuple[str, int, int], str] = field(default_factory=dict)
+    """By the question's field, the round and the attempt. The round of a question that is asked once is 0."""
     practice: Session | None = None
-    session: Session | None = None
+    rounds: list[Session] = field(default_factory=list)
+    breaks: list[tuple[float, float]] = field(default_factory=list)
+    """When each round ended for them, and when they had gone on to the next."""
     last_page: LastPage | None = None
     retries: int = 0
     """Requests and sockets that failed, through no doing of theirs."""
@@ -83,4 +86,4 @@ class Record:
 
     @property
     def sessions(self) -> list[Session]:
-        return [session for session in (self.practice, self.session) if session]
+        return [self.practice, *self.rounds] if self.practice else self.rounds

@@ -13,13 +13,15 @@ from negotiation.studies import ledger
 from negotiation.studies.models import Study
 from negotiation.studies.steps import DONE_AT, MILESTONES, Step, before_the_lobby
 
-from .checks import endings, messages, pay, privacy, seats
+from .checks import endings, messages, pay, privacy, rounds, seats
 from .evidence import Evidence, gather
 from .record import Record, Session
 
 CHECKS = {
     "finished": ("Nobody got stuck", endings.everyone_finished),
-    "seats": ("Nobody is in two games, and every game has two players", seats.one_seat_each),
+    "seats": ("Everyone has one seat a round, and every game two players", seats.one_seat_each),
+    "rounds": ("Partners, roles, scenarios and levels follow the design", rounds.as_designed),
+    "preparation": ("No clock started before both were ready or the time was up", rounds.prepared_first),
     "messages": ("Every acknowledged message is stored once and in order", messages.stored_once_in_order),
     "answers": ("Every answer is stored as it was given", messages.answers_stored),
     "endings": ("Each game has one ending, and each person the right code", endings.one_ending),
@@ -58,8 +60,9 @@ def latencies(records: Sequence[Record]) -> dict[str, list[float]]:
     acks, relays, readings = [], [], []
     tables = defaultdict(list)
     for record in records:
-        if record.session and (snapshots := record.session.frames("snapshot")):
-            tables[snapshots[0]["game"]].append(record.session)
+        for session in record.rounds:
+            if snapshots := session.frames("snapshot"):
+                tables[snapshots[0]["game"]].append(session)
     for table in tables.values():
         for session in table:
             sent_at = {sent.frame["id"]: sent.at for sent in session.sent}
@@ -119,7 +122,9 @@ def _funnel(evidence: Evidence) -> Iterator[Row]:
     for step in before_the_lobby(evidence.study):
         yield MILESTONES[step], sum(getattr(person, DONE_AT[step]) is not None for person in people)
     yield "Entered the lobby", sum(person.entered_lobby_at is not None for person in people)
-    yield "Played", sum(person.participant.token in evidence.seats for person in people)
+    for number in range(1, evidence.study.rounds + 1):
+        label = "Played" if evidence.study.rounds == 1 else f"Played round {number}"
+        yield label, sum(len(evidence.rounds_of(person)) >= number for person in people)
     if evidence.study.questions.filter(part=Step.AFTER).exists():
         yield "Answered the last survey", sum(person.surveyed_after_at is not None for person in people)
     yield "Would be paid", sum(bool(person.ledger.all()) for person in people)

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -19,7 +20,7 @@ from django.db import close_old_connections
 
 import negotiation
 from negotiation.play.models import Participant
-from negotiation.studies import checklist
+from negotiation.studies import checklist, rounds
 from negotiation.studies.models import DEMO, Study
 
 from .browser import Page
@@ -43,8 +44,8 @@ def rehearse(link: str, players: int, seed: int = 0, pace: float = 2) -> Audit:
     """
     target = find_target(link)
     study = target.study
-    limits = study.rules.limits
-    pace = min(pace, limits.game_seconds / 100, limits.absence_seconds / 10, study.lobby_seconds / 20)
+    variants = list(chain(*rounds.variants_by_round(study)))
+    pace = min(pace, *map(_slowest_pace, variants))
     people = [
         Person(target, Record(number, habit), Random(f"{seed} {number}"), pace)
         for number, habit in enumerate(cast(study, players, Random(seed)), 1)
@@ -54,7 +55,7 @@ def rehearse(link: str, players: int, seed: int = 0, pace: float = 2) -> Audit:
     with asyncio.Runner() as runner:
         first_page = _join_first(runner, people[0])
         _announce(study, players, delays[-1])
-        limit = _longest(study)
+        limit = study.rounds * max(map(_longest_round, variants)) + _SPARE_SECONDS
         close_old_connections()  # The database may restart before the audit.
         pages = [first_page] + [None] * (players - 1)
         runner.run(_everyone([journey(*own, limit) for own in zip(people, pages, delays, strict=True)]))
@@ -80,7 +81,7 @@ def _join_first(runner: asyncio.Runner, person: Person) -> Page:
 def _announce(study: Study, players: int, last_arrival: float) -> None:
     for problem in checklist.problems(study):
         print(f"Put this right before the study opens: {problem}", file=sys.stderr)
-    wait = last_arrival + max(study.lobby_seconds, study.rules.limits.absence_seconds)
+    wait = last_arrival + study.rounds * max(study.lobby_seconds, study.rules.limits.absence_seconds)
     print(
         f"Rehearsing “{study}” with {players} simulated {'person' if players == 1 else 'people'}. "
         f"Its clocks run in real time, so this may take about {math.ceil(wait / 60) + 1} minutes.",
@@ -88,9 +89,15 @@ def _announce(study: Study, players: int, last_arrival: float) -> None:
     )
 
 
-def _longest(study: Study) -> float:
-    game = study.rules.limits.game_seconds
-    return study.lobby_seconds + study.ready_seconds + game + _SPARE_SECONDS
+def _slowest_pace(study: Study) -> float:
+    limits = study.rules.limits
+    short_clocks = (limits.absence_seconds, study.longest_break, study.seconds_to_prepare() or math.inf)
+    return min(limits.game_seconds / 100, min(short_clocks) / 10, study.lobby_seconds / 20)
+
+
+def _longest_round(study: Study) -> float:
+    game = study.seconds_to_prepare() + study.rules.limits.game_seconds
+    return rounds.later_wait_seconds(study, game) + study.ready_seconds + game + study.longest_break
 
 
 async def _everyone(journeys: list[Coroutine[None, None, None]]) -> None:

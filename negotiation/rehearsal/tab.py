@@ -40,6 +40,10 @@ class Tab:
     def ended(self) -> bool:
         return any(event["kind"] == "end" for event in self.events)
 
+    @property
+    def preparing(self) -> bool:
+        return "preparation" in self.status and not self.ended
+
     async def until(self, done: Callable[[], object]) -> None:
         while not done():
             if not await self._read(_SILENCE):
@@ -52,7 +56,7 @@ class Tab:
 
     async def send(self, command: Frame, twice: bool = False, cut_off: bool = False) -> str | None:
         """Returns its id once it is acknowledged, or None. `cut_off` loses the socket before the answer."""
-        command = command | {"id": f"c{len(self._session.sent) + 1}"}
+        command = command | {"id": f"c{self._session.round}.{len(self._session.sent) + 1}"}
         socket = self._socket or await self._connect()
         self._session.sent.append(Timed(command))
         self._unanswered = command

@@ -32,7 +32,7 @@ class Target:
     origin: str
     study: Study
     signature: dict[str, str]
-    quiz: dict[str, Question]
+    questions: dict[str, Question]
     """By the name of its field."""
 
 
@@ -49,8 +49,8 @@ def find_target(link: str) -> Target:
         _ = study.rules
     except ValidationError as invalid:
         raise CannotRehearse(" ".join(checklist.problems(study))) from invalid
-    quiz = {question.field_name: question for question in study.questions.filter(part=Question.Part.QUIZ)}
-    return Target(origin, study, admission.join_parameters(study), quiz)
+    questions = {question.field_name: question for question in study.questions.all()}
+    return Target(origin, study, admission.join_parameters(study), questions)
 
 
 def database_advice() -> str:

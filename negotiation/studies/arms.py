@@ -87,8 +87,8 @@ def block_order(arms: Sequence[Arm], seed: int, simulated: bool, block: int) -> 
 def next_place(study: Study, simulated: bool) -> StudyGame:
     """The arm and block of the next first game of two people, unsaved. The caller holds the study's lock.
 
-    People change partners only within their arm. So that each can meet a new one in every round, as many pairs
-    in a row as there are rounds then get the same arm.
+    People change partners only within their arm. So that each can meet a new one in every round, as many
+    pairs in a row as there are rounds then get the same arm.
     """
     place = StudyGame(study=study, simulated=simulated)
     if arms := list(study.arms.all()):

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from negotiation.rules import scoring
 from negotiation.rules.formatting import money
 
-from . import completion, factors, ledger, prolific, questionnaire
+from . import completion, factors, ledger, prolific, questionnaire, rounds
 from .models import LEVEL_SETTINGS, Completion, Question, Study
 
 _MOST_STORED = Decimal("9999999999.99")
@@ -36,7 +36,7 @@ def design_problems(study: Study) -> list[str]:
             study.practice_rules()
     except ValidationError as invalid:
         return [f"The scenario can't be played: {invalid.errors()[0]['msg'].removeprefix('Value error, ')}"]
-    if found := factors.problems(study):
+    if found := [*rounds.problems(study)] or factors.problems(study):
         return found
     return [
         *questionnaire.problems(study),
@@ -49,12 +49,13 @@ def design_problems(study: Study) -> list[str]:
 
 
 def _in_any_arm(study: Study, check: Callable[[Study], Iterator[str]]) -> list[str]:
-    return list(dict.fromkeys(found for variant in factors.variants(study) for found in check(variant)))
+    variants = (variant for of_round in rounds.variants_by_round(study) for variant in of_round)
+    return list(dict.fromkeys(found for variant in variants for found in check(variant)))
 
 
 def unpayable(study: Study) -> list[str]:
     """The problem that keeps everyone out, of a rehearsal and the demo too: a game could never end."""
-    if found := factors.problems(study):
+    if found := [*rounds.problems(study)] or factors.problems(study):
         return found
     if (most := ledger.most_for_one(study)) <= _MOST_STORED:
         return []
@@ -112,14 +113,16 @@ def _arms(study: Study) -> Iterator[str]:
 
 
 def estimated_minutes(study: Study) -> int:
-    """A typical person's time, without the lobby, which is paid apart. Never less than the game's limit.
+    """A typical person's time, without the lobby, which is paid apart. Never less than the games' limits.
 
-    Games often end early, so the game counts for three quarters of its limit, and a practice game for a
-    quarter. Reading takes a minute, and a question a quarter of one.
+    Games often end early, so each counts for three quarters of its limit, a preparation for half, and a
+    practice game for a quarter. Reading takes a minute a round, and a question a quarter of one.
     """
-    game = max(variant.rules.limits.game_seconds for variant in factors.variants(study)) / 60
+    by_round = rounds.variants_by_round(study)
+    game = sum(max(one.rules.limits.game_seconds for one in variants) for variants in by_round) / 60
+    preparation = study.rounds * max(one.seconds_to_prepare() for one in by_round[0]) / 60
     practice = study.practice_rules().limits.game_seconds / 60 if study.practice else 0
-    steps = 1 + questionnaire.questions_to_answer(study) / 4 + practice / 4
+    steps = study.rounds + preparation / 2 + questionnaire.questions_to_answer(study) / 4 + practice / 4
     return math.ceil(max(game, game * 3 / 4 + steps))
 
 

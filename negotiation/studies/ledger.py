@@ -44,7 +44,7 @@ def earnings(
     prepared: bool = False,
     longest_wait: int | None = None,
 ) -> dict[str, Decimal]:
-    """What one round's ending earns, by reason, without zeros. The wait counts in whole seconds, up to its limit.
+    """What one round's ending earns, by reason, without zeros. The wait counts in whole seconds, to a limit.
 
     `prepared` says that the person had worked through the steps, which is made up for if the study closes.
     """

@@ -257,6 +257,7 @@ def _seat(table: Sequence[Enrolment], now: datetime) -> None:
         _count_wait(enrolment, now)
         enrolment.stage, enrolment.waited_until = Stage.SEATED, now
         enrolment.save(update_fields=["stage", "waited", "waited_until"])
+        Seat.objects.current_of(enrolment.pk).update(waited=enrolment.waited_this_round)
     _tell(table)
 
 

@@ -1,14 +1,17 @@
 """Takes a person from one round to the next, and decides whom they meet there, in which arm and role.
 
-A person's first game fixes their whole course: its arm gives the arm of every later round, and its role gives
-the later roles. So two people can meet only if their first games had the same arm and they had opposite roles.
+A person's first game fixes their whole course: its arm gives the later arms, and its role the later roles. So
+two people can meet only if their first games had the same arm, and they had opposite roles in them.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import product
+
+from pydantic import ValidationError
 
 from negotiation.play import actions
 from negotiation.play.models import Game, Seat
@@ -44,8 +47,7 @@ def later_wait_seconds(study: Study, game_seconds: int) -> int:
 def _time_limit(study: Study, game: Game | None) -> int:
     if game is None:
         return 0
-    arm = StudyGame.objects.get(game=game).arm
-    return game.rules.limits.game_seconds + factors.in_arm(study, arm).seconds_to_prepare()
+    return game.rules.limits.game_seconds + factors.in_game(study, game).seconds_to_prepare()
 
 
 def scenario_in(study: Study, number: int) -> Scenario | None:
@@ -55,9 +57,24 @@ def scenario_in(study: Study, number: int) -> Scenario | None:
 
 def variants_by_round(study: Study) -> list[list[Study]]:
     """For each round, the study as it is in each arm."""
-    usual = factors.variants(study)
-    own = (scenario_in(study, number) for number in range(1, study.rounds + 1))
-    return [factors.variants(study, scenario) if scenario else usual for scenario in own]
+    usual, own = factors.variants(study), factors.round_scenarios(study) if study.rounds > 1 else {}
+    return [factors.variants(study, own[n]) if n in own else usual for n in range(1, study.rounds + 1)]
+
+
+def problems(study: Study) -> Iterator[str]:
+    """Why the rounds can't be run. The study's own scenario must be playable."""
+    for own in study.round_scenarios.all():
+        try:
+            _ = own.rules
+        except ValidationError as invalid:
+            cause = invalid.errors()[0]["msg"].removeprefix("Value error, ")
+            yield f"The scenario of round {own.number} can't be played: {cause}"
+        if own.number > study.rounds:
+            yield f"Round {own.number} has its own scenario, but “Rounds” is only {study.rounds}."
+    for factor in study.factors.filter(within=True) if study.rounds == 1 else ():
+        yield f"The factor “{factor}” is within people, which takes at least 2 rounds. Raise “Rounds”."
+    if study.new_partners and (study.max_participants or math.inf) < (least := 2 * study.rounds):
+        yield f"A new partner in each of {study.rounds} rounds takes {least} people, but the cap is lower."
 
 
 def lock_scenarios(study: Study) -> None:
@@ -87,14 +104,20 @@ def latin_square(size: int, row: int, number: int) -> int:
     return (row + ((column + 1) // 2 if column % 2 else -(column // 2))) % size
 
 
-def first_seat(enrolment: Enrolment) -> Seat | None:
-    return enrolment.participant.seats.select_related("game__in_study__arm").first()
+def _first_seat(enrolment: Enrolment) -> Seat:
+    return enrolment.participant.seats.select_related("game__in_study__arm")[0]
+
+
+def rules_in(enrolment: Enrolment, number: int) -> Scenario:
+    """What a person who has played will meet in a later round."""
+    study = enrolment.study
+    arm = arm_in(study, _first_seat(enrolment).game.in_study.arm, number)
+    return factors.in_arm(study, arm, scenario_in(study, number)).rules
 
 
 def next_game(study: Study, pair: Pair) -> tuple[StudyGame, Pair]:
     """A later round's unsaved place, and its players in the order of its scenario's roles."""
-    seat, number = first_seat(pair[0]), pair[0].round
-    assert seat
+    seat, number = _first_seat(pair[0]), pair[0].round
     arm = arm_in(study, seat.game.in_study.arm, number)
     roles = factors.in_arm(study, arm, scenario_in(study, number)).rules.role_names
     # A role is kept by its name where this round has that name, and otherwise by its place.
@@ -178,7 +201,7 @@ class Matcher:
     def _is_last_chance(self, one: Enrolment) -> bool:
         waited = self._now - (one.waiting_since or self._now)
         longest = timedelta(seconds=one.longest_wait)
-        return bool(one.called_at) or waited >= longest - min(_LAST_CHANCE, longest / 2)
+        return waited >= longest - min(_LAST_CHANCE, longest / 2)
 
     def _most_pairs(self, people: set[int]) -> int:
         """The size of a maximum matching, by augmenting paths from the smaller side."""
@@ -213,7 +236,7 @@ def _courses(study: Study) -> dict[int, _Course]:
         for side, player in enumerate(players):
             if player in stages:
                 stage, present_until = stages[player]
-                # One whom the server cut off keeps a lease that has run out. One who closed the page has none.
+                # One whom the server cut off still has a lease. One who closed the page has none.
                 on_the_way = stage != Stage.WAITING or present_until is not None
                 course = courses.setdefault(player, _Course(arm, side, 1, on_the_way, set()))
                 course.next_round += 1

@@ -1,5 +1,7 @@
 """The home page, and a participant's own link, which shows whichever step, game or last page is due."""
 
+from typing import Any
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,12 +11,12 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from negotiation.play.models import Game, Participant
-from negotiation.studies import admission, steps
+from negotiation.studies import admission, rounds, steps
 from negotiation.studies.models import Enrolment, Study
 
 from .context import page_context, scenario_context
 from .joining import remember_token, remembered_tokens
-from .steps import last_page, step_page
+from .steps import form_context, last_page, next_round_page, step_page, take_form
 
 
 @require_safe
@@ -53,6 +55,11 @@ def _due_page(request: HttpRequest, participant: Participant, enrolment: Enrolme
             return redirect("end", token=token)
         if step := steps.due(enrolment):
             return step_page(request, enrolment, step)
+    if enrolment and game and game.preparing and (step := steps.due(enrolment)) == steps.Step.PREPARATION:
+        form = take_form(request, enrolment, step)
+        if isinstance(form, HttpResponse):
+            return form
+        return _game_page(request, enrolment, game, token, form_context(enrolment, step, form))
     if request.method == "POST":
         return redirect("play", token=token)
     if enrolment:
@@ -60,14 +67,24 @@ def _due_page(request: HttpRequest, participant: Participant, enrolment: Enrolme
     return _game_page(request, get_object_or_404(Enrolment, practice=participant), game, token)
 
 
-def _game_page(request: HttpRequest, enrolment: Enrolment, game: Game | None, token: str) -> HttpResponse:
+def _game_page(
+    request: HttpRequest,
+    enrolment: Enrolment,
+    game: Game | None,
+    token: str,
+    preparation: dict[str, Any] | None = None,
+) -> HttpResponse:
     study, own_token = enrolment.study, enrolment.participant.token
     practising = token != own_token
     join_url = reverse(
         "join", args=[study.slug], query=admission.join_parameters(study) if enrolment.simulated else None
     )
     context = {
-        **page_context(study, game),
+        **page_context(study, game, rounds.scenario_in(study, enrolment.round)),
+        **(preparation or {}),
+        "round": enrolment.round,
+        "game_id": game.uid if game else "",
+        "fits_any_game": study.rounds == 1 and not (study.factors.exists() or study.seconds_to_prepare()),
         "socket_path": f"/ws/v1/{token}/",
         "bot": enrolment.wants_bot or practising,
         "entered": enrolment.stage != Enrolment.Stage.JOINED or practising,
@@ -84,10 +101,12 @@ def _game_page(request: HttpRequest, enrolment: Enrolment, game: Game | None, to
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def end(request: HttpRequest, token: str) -> HttpResponse:
-    """The last survey, and then the pay, the debrief and the completion code."""
+    """What follows a game: questions, and then the next round, or the pay and the completion code."""
     enrolment = get_object_or_404(Enrolment, participant__token=token)
-    if not enrolment.ending:
+    if not enrolment.ending and enrolment.stage != Enrolment.Stage.BETWEEN:
         return redirect("play", token=token)
     if step := steps.due(enrolment):
         return step_page(request, enrolment, step)
+    if not enrolment.ending:
+        return next_round_page(request, enrolment)
     return redirect("end", token=token) if request.method == "POST" else last_page(request, enrolment)

@@ -21,12 +21,18 @@ _RESTART = 15
 """For a sweep to get through after an outage, which another may follow at once."""
 _MOMENT = 3
 """Of absence. Closing one of two tabs can cost as much."""
-_CLOSE_THEIR_SOCKET = (Habit.RELOADS, Habit.RESENDS, Habit.LEAVES_GAME, Habit.LEAVES_LOBBY)
+_CLOSE_THEIR_SOCKET = (
+    Habit.RELOADS,
+    Habit.RESENDS,
+    Habit.LEAVES_GAME,
+    Habit.LEAVES_LOBBY,
+    Habit.LEAVES_PREPARATION,
+)
 _TO_BLAME = {
-    "left": (Habit.GOES_SILENT, Habit.LEAVES_GAME, Habit.LEAVES_LOBBY),
+    "left": (Habit.GOES_SILENT, Habit.LEAVES_GAME, Habit.LEAVES_LOBBY, Habit.LEAVES_PREPARATION),
     "left_lobby": (Habit.LEAVES_LOBBY,),
     "not_ready": (Habit.MISSES_READY_CHECK, Habit.LEAVES_LOBBY),
-    "expired": (Habit.LEAVES_EARLY,),
+    "expired": (Habit.LEAVES_EARLY, Habit.LEAVES_BETWEEN),
 }
 
 
@@ -63,7 +69,7 @@ def nobody_absent(run):
     for record, session, _ in run.evidence.sessions:
         seconds = run.absences.get(session.token, 0)
         # Before its first socket opens, the seat of a practice game is empty.
-        if session is record.session and record.habit not in _CLOSE_THEIR_SOCKET and seconds > _MOMENT:
+        if session is not record.practice and record.habit not in _CLOSE_THEIR_SOCKET and seconds > _MOMENT:
             yield f"{record} never left, and was counted as away for {seconds:.0f} s."
     for record, enrolment in run.evidence.people:
         if record.habit not in _TO_BLAME.get(enrolment.ending, Habit):
@@ -115,6 +121,10 @@ def _figures(run):
     yield f"Acknowledged commands: {acks}"
     hit = [lost for _, lost, _ in _outages_by_game(run) if lost]
     yield f"Games with an outage of over {_UNNOTICED} s, practice included: {len(hit)}"
+    kills = [f["began"] for f in run.faults if f["kind"] == "kill" and f["part"] not in ("worker", "redis")]
+    breaks = [span for record in run.evidence.records for span in record.breaks]
+    struck = sum(any(start < at < end for at in kills) for start, end in breaks)
+    yield f"Breaks between rounds in which a server or the database was killed: {struck} of {len(breaks)}"
     # The first is the start of the run.
     for place, what in enumerate(("a message and a sweep", "all was read")):
         times = [recovery[place] for recovery in run.recoveries[1:]]
@@ -126,7 +136,8 @@ def _figures(run):
 
 def _outages_by_game(run):
     """Each ended game, the spans that it surely lost, and the seconds that were added to its clock."""
-    spans = {game: list(_whole_outages(run.faults)) for game in run.evidence.games if game.outcome}
+    played = [game for game in run.evidence.games if game.outcome and not game.preparing]
+    spans = {game: list(_whole_outages(run.faults)) for game in played}
     for record, session, seat in run.evidence.sessions:
         # A tab in the background reads nothing, so its silences mean nothing.
         if seat and seat.game in spans and record.habit not in (*_CLOSE_THEIR_SOCKET, Habit.SECOND_TAB):

@@ -30,7 +30,7 @@ from negotiation.scenarios.models import store_scenario
 from negotiation.studies.models import Study
 from tests.faults import checks
 from tests.faults.watch import Watch
-from tests.studies.people import add_arms
+from tests.studies.people import add_arms, add_factor
 
 _PACE, _HURRIED_PACE = 1.5, 0.1
 _LONGEST_JOURNEY = 1200
@@ -38,7 +38,7 @@ tab._SILENCE = 15  # As on the real page, so that people move away from a frozen
 
 
 def create_study():
-    """A paid study with every step, and clocks short enough for an outage to matter."""
+    """A paid 2 by 2 in two rounds, with every step, and clocks short enough for an outage to matter."""
     limits = Limits(game_seconds=300, absence_seconds=30)
     scenario = store_scenario(job_interview().model_copy(update={"name": "Faults", "limits": limits}))
     study = Study.objects.create(
@@ -54,8 +54,18 @@ def create_study():
         lobby_seconds=40,
         ready_check=True,
         ready_seconds=20,
+        preparation_seconds=25,
+        rounds=2,
+        round_partners="new",
+        round_roles="swapped",
+        break_seconds=60,
     )
     add_arms(study, none=[], aids=(["board", "risk"], ["disclosures", "suggestions"]))
+    loss = {"roles": {"worker": {"brief": "Whatever you give up here is lost for good."}}}
+    add_factor(study, "frame", gain={}, loss=loss)
+    study.factors.filter(name="frame").update(within=True)
+    study.questions.create(part="prepare", name="target", text="Your target?", kind="number")
+    study.questions.create(part="round", name="fair", text="Was it fair?", kind="scale")
     study.questions.create(name="sum", text="1 + 1?", kind="text", right_answer="2")
     study.questions.create(part="after", name="words", text="Any words?", kind="text")
     return Study.objects.get(pk=study.pk)

@@ -39,14 +39,14 @@ class Recorded(Person):
     def __init__(self, study, number):
         super().__init__(study, simulated=True)
         token, quiz = self.url.split("/")[2], study.questions.get().field_name
-        self.record = Record(number, Habit.STEADY, [token], answers={(quiz, 1): "Terms"})
-        self.record.session = Session(token, sockets=[[]])
+        self.record = Record(number, Habit.STEADY, [token], answers={(quiz, 0, 1): "Terms"})
+        self.record.rounds = [Session(token, sockets=[[]])]
         self.client.post(self.url, {"step": "instructions"})
         self.client.post(self.url, {"step": "quiz", quiz: "Terms"})
         self.connect()
 
     def do(self, type, **fields):
-        command = {"type": type, "id": f"c{len(self.session.sent) + 1}", **fields}
+        command = {"type": type, "id": f"c{self.session.round}.{len(self.session.sent) + 1}", **fields}
         self.session.sent.append(Timed(command))
         carry_out(self.id, *parse_command(command))
         self.get({"type": "ack", "id": command["id"]})
@@ -67,7 +67,7 @@ class Recorded(Person):
 
     @property
     def session(self):
-        return self.record.session
+        return self.record.rounds[-1]
 
     @property
     def snapshot(self):
@@ -159,6 +159,18 @@ def a_game_with_one_player(run):
 @plant("seats", "after they had left")
 def paired_with_a_closed_page(run):
     run.ann.session.left_at = run.game.started_at.timestamp() - 60
+
+
+@plant("rounds", "played the rounds [2]")
+def a_game_in_a_round_that_there_is_not(run):
+    StudyGame.objects.update(round=2)
+
+
+@plant("preparation", "still had time to prepare")
+def the_clock_starts_before_anyone_is_ready(run):
+    Study.objects.filter(pk=run.study.pk).update(preparation_seconds=60)
+    run.study = Study.objects.get(pk=run.study.pk)
+    Game.objects.update(dealt_at=F("started_at") - timedelta(seconds=59))
 
 
 @plant("messages", "stored 0 times")

@@ -73,9 +73,9 @@ def test_they_have_moves_in_any_case_and_the_audit_scores_it_alike(scenario, dat
     play(scenario, turns=4)
     for seat in Match(scenario).deal(data.draw(deals(scenario))).seats.all():
         record = Record(1, Habit.STEADY)
-        assert not list(pay._check_score(record, seat))
+        assert not list(pay._check_score(record, None, seat))
         seat.score += 0.01
-        assert list(pay._check_score(record, seat))
+        assert list(pay._check_score(record, None, seat))
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,6 @@ def test_the_audit_looks_for_the_partners_limit_and_a_hidden_range(time, leak, c
     pages.add(seller.page("end/").text)
     told, token = json.loads(json.dumps(seller.told)), seller.url.split("/")[2]
     leak(told, pages)
-    record = Record(1, Habit.STEADY, [token], pages, session=Session(token, sockets=[[Timed(told)]]))
+    record = Record(1, Habit.STEADY, [token], pages, rounds=[Session(token, sockets=[[Timed(told)]])])
     found = " ".join(privacy.nothing_leaked(gather(study, [record])))
     assert complaint in found if complaint else not found

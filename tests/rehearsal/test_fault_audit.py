@@ -27,7 +27,7 @@ def test_each_check_finds_its_fault(time):
     study, began = make_study(), time.now.timestamp()
     people = pair(study)
     tokens = [person.url.split("/")[2] for person in people]
-    records = [Record(n, Habit.STEADY, [token], session=Session(token)) for n, token in enumerate(tokens)]
+    records = [Record(n, Habit.STEADY, [token], rounds=[Session(token)]) for n, token in enumerate(tokens)]
     time.skip(100)
     people[0].do("walk_away")
     game = people[0].seat.game
@@ -52,7 +52,7 @@ def test_each_check_finds_its_fault(time):
     assert failing(faults=[down("postgres", 80, 94)], sweeps={began + 79, began + 101}) == []
     assert failing(faults=[down("postgres", 80, 94)], sweeps={began + 95}) == [checks.clocks_stood_still]
 
-    records[0].session.sockets = [[Timed({"type": "status"}, began + at) for at in (10, 30)]]
+    records[0].rounds[0].sockets = [[Timed({"type": "status"}, began + at) for at in (10, 30)]]
     assert failing() == [checks.clocks_stood_still]
     Game.objects.update(ends_at=game.ends_at + timedelta(seconds=14))
     assert failing() == []

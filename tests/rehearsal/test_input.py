@@ -46,12 +46,15 @@ def test_the_number_of_players_is_bounded(players):
 
 
 @pytest.mark.django_db
-def test_most_play_well_and_thirty_show_every_habit_that_the_study_has_room_for():
-    plain, full = make_study(), make_study(consent="Agree?", ready_check=True)
+def test_most_play_well_and_forty_show_every_habit_that_the_study_has_room_for():
+    plain, full = (
+        make_study(),
+        make_study(consent="Agree?", ready_check=True, preparation_seconds=60, rounds=2),
+    )
     add_quiz(full)
 
     @settings(max_examples=20)
-    @given(st.integers(30, 300), st.integers())
+    @given(st.integers(40, 300), st.integers())
     def check(players, seed):
         habits = cast(full, players, Random(seed))
         assert habits == cast(full, players, Random(seed))

@@ -25,11 +25,14 @@ study = Study.objects.create(
     name="Aids", slug="aids", scenario=Study.objects.get().scenario, platform="prolific", signed_links=True,
     max_participants=2, base_pay=3, bonus_per_point="0.0137", waiting_pay="1.37", consent="Do you agree?",
     practice=True, debrief="Thanks.", show_frontier=True, lobby_seconds=6, ready_check=True, ready_seconds=5,
+    preparation_seconds=4, rounds=2, round_pay="random", break_seconds=8,
 )
 add_arms(study, none=[], aids=(["board", "risk"], ["disclosures", "suggestions"]))
 study.questions.create(name="deal", text="A deal is?", choices="Talk\\nTerms <&>", right_answer="Terms <&>")
 study.questions.create(name="sum", text="1 + 1?", kind="text", right_answer="2")
 study.questions.create(part="before", name="skill", text="Skilled?", kind="scale")
+study.questions.create(part="prepare", name="target", text="Your target?", kind="number", lowest=5)
+study.questions.create(part="round", name="guess", text="What did they want?", kind="priorities", pay="0.37")
 study.questions.create(part="after", name="words", text="Any words?", kind="text")
 """
 TALK = "SELECT 1 FROM play_event JOIN play_game game ON game.id = game_id WHERE game.kind = 'people'"
@@ -43,7 +46,7 @@ def start(env, *options):
 def test_a_draft_with_every_step_is_rehearsed_by_the_admins_link_through_a_crash(server):
     server.shell(EVERY_STEP)
     link = f"{server.url}/join/aids/?{prolific.QUERY}"
-    with start(server.env, "--players=30", f"--url={link}") as rehearsal:
+    with start(server.env, "--players=38", f"--url={link}") as rehearsal:
         try:
             eventually(lambda: len(server.sql(TALK)) > 20 or rehearsal.poll() is not None, "games", 240)
             server.kill()

@@ -74,7 +74,9 @@ def test_what_an_arm_hides_is_stored_but_never_sent(aid, monkeypatch):
         live = [frame for to, frame in pushed if to == person.id]
         frames = [*live, *load_updates(person.id, 0).frames, person.told["reading"]]
         readings = [
-            frame.keys() - {"type", "seq", "has_board"} for frame in frames if frame["type"] == "reading"
+            frame.keys() - {"type", "seq", "has_board", news.OF_GAME}
+            for frame in frames
+            if frame["type"] == "reading"
         ]
         assert readings == [set().union(*(SIGNS_OF[name] for name in shown))] * 3
         assert set(person.told["aids"]) == shown and (person.told["corrections"] is None) == (

@@ -44,7 +44,11 @@ export class Game {
     this.opener = opener ? this.scenario.roles[opener === "first" ? 0 : 1] : "";
     /** Whether totals are shown before the end. */
     this.showsScore = !hide_score;
-    this.scoring = new Scoring(snapshot.scenario, snapshot.preferences);
+    this.id = snapshot.game;
+    /** Whether this is one of several rounds. The base pay is for them all, so a score is shown with its bonus alone. */
+    this.inRounds = snapshot.rounds > 1;
+    const pay = this.inRounds ? { ...this.scenario.pay, base: "0" } : this.scenario.pay;
+    this.scoring = new Scoring({ ...this.scenario, pay }, snapshot.preferences);
     this.restore(snapshot);
   }
 
@@ -86,6 +90,10 @@ export class Game {
    */
   warnsOf(score) {
     return this.warnsBelowNoDeal && this.scoring.rounded(score) < this.scoring.rounded(this.noDealScore);
+  }
+
+  get preparing() {
+    return Boolean(this.status?.preparation) && !this.ending;
   }
 
   get lastSeq() {

@@ -11,7 +11,9 @@ const EVENT_DUE_MS = 8_000;
 const SLOW_DOWN_MS = 1_000;
 
 export class Outbox {
-  commands = keptCommands();
+  /** @type {Command[]} */
+  commands = [];
+  #game = "";
   #connection;
   #onChange;
   #holding = false;
@@ -25,19 +27,26 @@ export class Outbox {
     this.#onChange = onChange;
     onOtherTab((name) => {
       if (!name.startsWith(COMMAND)) return;
-      this.commands = keptCommands();
+      this.#load();
       // Send the other tab's command too: that tab may be offline, and this one's next command must not overtake it.
-      if (unsent.has(name) && !this.#holding) connection.send(unsent.get(name).command);
+      if (unsent.get(name)?.game === this.#game && !this.#holding) connection.send(unsent.get(name).command);
       onChange();
     });
+  }
+
+  /** @param {string} game the player's. What was written for an earlier one is never sent to it. */
+  openFor(game) {
+    this.#game = game;
+    for (const entry of kept()) if (entry.game !== game) drop(COMMAND + entry.command.id);
+    this.#load();
   }
 
   /** @param {Move | Correction | Report} move */
   add(move) {
     const command = { ...move, id: newId() };
     const place = Math.max(0, ...kept().map((earlier) => earlier.place)) + 1;
-    keep(COMMAND + command.id, { place, command });
-    this.commands = keptCommands();
+    keep(COMMAND + command.id, { place, command, game: this.#game });
+    this.#load();
     if (!this.#holding) this.#connection.send(command);
     this.#onChange();
   }
@@ -82,8 +91,13 @@ export class Outbox {
     const settled = this.#find(id);
     if (!settled) return;
     drop(COMMAND + settled.id);
-    this.commands = keptCommands();
+    this.#load();
     return settled;
+  }
+
+  #load() {
+    const own = kept().filter((entry) => entry.game === this.#game);
+    this.commands = own.sort((a, b) => a.place - b.place).map((entry) => entry.command);
   }
 
   /** @param {string | null | undefined} id */
@@ -92,15 +106,9 @@ export class Outbox {
   }
 }
 
-/** @returns {{place: number, command: Command}[]} */
+/** @returns {{place: number, command: Command, game: string}[]} */
 function kept() {
   return [...unsent].filter(([name]) => name.startsWith(COMMAND)).map(([, entry]) => entry);
-}
-
-function keptCommands() {
-  return kept()
-    .sort((a, b) => a.place - b.place)
-    .map((entry) => entry.command);
 }
 
 /**

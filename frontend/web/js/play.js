@@ -7,23 +7,37 @@ import { Connection } from "./connection.js";
 import { byId, setAvailable } from "./dom.js";
 import { Game } from "./game.js";
 import { Outbox } from "./outbox.js";
+import { remember } from "./storage.js";
 import { gameScreen } from "./views/game-screen.js";
 import { endWait, offerLeave, showLobby, showUnmatched } from "./views/lobby.js";
+import { preparationScreen } from "./views/preparation.js";
 import { connectionState, showScreen } from "./views/screens.js";
 import { showNotices } from "./views/staff-notices.js";
 
-const { socketPath = "", entered, demo } = byId("play").dataset;
+/** Long enough for the chime. */
+const BEFORE_RELOAD_MS = 500;
+
+// `game` is the one that the server wrote the page for. Without `fitsAnyGame`, another game needs a page of its own.
+const { socketPath = "", entered, demo, game: pageGame = "", fitsAnyGame } = byId("play").dataset;
 const connection = new Connection(socketPath, { onFrame, onLost: render });
 const outbox = new Outbox(connection, render);
 const indicator = connectionState();
 
-/** @type {{game: Game, screen: ReturnType<typeof gameScreen>} | null} */
-let seat = null;
+/** @type {Game | null} */
+let game = null;
+/** @type {ReturnType<typeof gameScreen> | null} */
+let screen = null;
+/** @type {ReturnType<typeof preparationScreen> | null} */
+let preparation = null;
+let outdated = false;
+let saidReady = false;
 let unmatched = false;
 let leaving = false;
 
 /** @param {Frame} frame */
 function onFrame(frame) {
+  if (outdated) return;
+  if (isForAnotherPage(frame)) return reload();
   switch (frame.type) {
     case "waiting":
       showLobby(frame);
@@ -40,22 +54,22 @@ function onFrame(frame) {
       onEvent(frame);
       break;
     case "reading":
-      seat?.game.setReading(frame);
+      game?.setReading(frame);
       break;
     case "corrections":
-      if (seat) seat.game.corrections = frame;
+      if (game) game.corrections = frame;
       break;
     case "dismissal":
-      seat?.game.dismiss(frame.warning);
+      game?.dismiss(frame.warning);
       break;
     case "notice":
       showNotices([frame]);
       break;
     case "status":
-      seat?.game.setStatus(frame);
+      game?.setStatus(frame);
       break;
     case "typing":
-      seat?.screen.partnerTyped();
+      screen?.partnerTyped();
       break;
     case "ack":
       outbox.acknowledged(frame.id);
@@ -67,46 +81,86 @@ function onFrame(frame) {
   render();
 }
 
+/** @param {Frame} frame */
+function isForAnotherPage(frame) {
+  const shown = game?.id ?? pageGame;
+  if (frame.type === "snapshot") return shown ? frame.game !== shown : fitsAnyGame !== "true";
+  return Boolean(shown) && (frame.type === "waiting" || frame.type === "unmatched");
+}
+
+function reload() {
+  outdated = true;
+  endWait();
+  showScreen("connecting", "Connecting");
+  // Not `location.reload`, which would send a form again.
+  setTimeout(() => location.replace(location.pathname), BEFORE_RELOAD_MS);
+}
+
 /** @param {Extract<Frame, {type: "refused"}>} refusal */
 function onRefused({ id, reason, message }) {
   if (reason === "too_fast") return outbox.slowDown();
   if (reason === "too_many_sockets") return indicator.explain(message);
   const command = outbox.settle(id);
-  if (command) seat?.screen.refused(command, message);
+  if (command) screen?.refused(command, message);
 }
 
 /** @param {Snapshot} snapshot */
 function onSnapshot(snapshot) {
+  outbox.openFor(snapshot.game);
   for (const event of snapshot.events) outbox.settle(event.command);
-  if (seat) {
-    const seen = seat.game.lastSeq;
-    seat.game.restore(snapshot);
-    for (const event of snapshot.events) if (event.seq > seen) seat.screen.happened(event);
+  if (game) {
+    const seen = game.lastSeq;
+    game.restore(snapshot);
+    for (const event of snapshot.events) if (event.seq > seen) screen?.happened(event);
   } else {
     endWait();
-    const game = new Game(snapshot, demo !== "true");
-    seat = { game, screen: gameScreen(game, outbox, () => connection.send({ type: "typing" })) };
+    game = new Game(snapshot, demo !== "true");
+    remember("game", game.id);
+    showGame(game);
     if (!game.ending) alertInTitle("Your game has started");
-    if (leaving && !game.ending) seat.screen.tell("Your game began before you could leave. Your partner is waiting.");
+    if (leaving && !game.ending) screen?.tell("Your game began before you could leave. Your partner is waiting.");
   }
+  if (saidReady && game.preparing) sayReady();
   showNotices(snapshot.notices);
   outbox.resend();
 }
 
+/**
+ * Shows the preparation while it lasts, and then the game.
+ * @param {Game} game
+ */
+function showGame(game) {
+  if (game.preparing) {
+    preparation ??= preparationScreen(game, sayReady);
+  } else if (!screen) {
+    preparation?.end();
+    preparation = null;
+    screen = gameScreen(game, outbox, () => connection.send({ type: "typing" }));
+  }
+}
+
+/** Sent again after each snapshot, in case a lost connection dropped it. */
+function sayReady() {
+  saidReady = true;
+  connection.send({ type: "ready" });
+}
+
 /** @param {GameEvent} event */
 function onEvent(event) {
-  if (!seat || event.seq <= seat.game.lastSeq) return;
-  if (event.seq > seat.game.lastSeq + 1) return connection.retry();
-  seat.game.events.push(event);
+  if (!game || event.seq <= game.lastSeq) return;
+  if (event.seq > game.lastSeq + 1) return connection.retry();
+  game.events.push(event);
   outbox.settle(event.command);
-  seat.screen.happened(event);
+  screen?.happened(event);
 }
 
 function render() {
-  const finished = unmatched || (Boolean(seat?.game.ending) && outbox.commands.length === 0);
+  if (outdated) return;
+  if (game) showGame(game);
+  const finished = unmatched || (Boolean(game?.ending) && outbox.commands.length === 0);
   if (finished) connection.retire();
   indicator.render({ live: connection.live, needed: !finished });
-  seat?.screen.render();
+  (screen ?? preparation)?.render();
 }
 
 /** Sent again after each "waiting" frame, in case a lost connection dropped it. */

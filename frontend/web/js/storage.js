@@ -1,6 +1,6 @@
 // What the browser keeps for a player. Play goes on where storage is blocked.
 //
-// `remember` and `recall` are for one tab and one link, and survive a reload.
+// `remember` and `recall` are for one tab, one link and one game, and survive a reload.
 //
 // `unsent` is what the player has written and the server has not stored: pending commands, and the draft of a message.
 // It outlives the tab, and all tabs of one link share it. It is erased when another link is opened in this browser,
@@ -38,6 +38,16 @@ export function remember(name, value) {
   } catch {
     // Blocked or full: the value lives on in memory.
   }
+}
+
+// What this tab remembers of another game than the page's must not show in this one.
+try {
+  const game = document.getElementById("play")?.dataset.game;
+  if (recall("game", game) !== game) {
+    for (const key of Object.keys(sessionStorage)) if (key.startsWith(tabKey(""))) sessionStorage.removeItem(key);
+  }
+} catch {
+  // Blocked: nothing is remembered.
 }
 
 /**

@@ -66,7 +66,8 @@
  * @typedef {{type: "corrections", standing: Record<string, Value | null>,
  *   overturned: Record<string, Value | null>}} Corrections
  * @typedef {{role: string, reason: "away" | "silent", seconds_left: number}} Warning
- * @typedef {{type: "status", seconds_left: number, partner_present: boolean, warning: Warning | null}} Status
+ * @typedef {{type: "status", seconds_left: number, partner_present: boolean, warning: Warning | null,
+ *   preparation?: {ready: boolean, partner_ready: boolean}}} Status
  * @typedef {{type: "waiting", seconds_waited: number, seconds_left: number,
  *   ready_check?: {seconds_left: number, confirmed: boolean}}} Waiting
  * @typedef {{type: "notice", number: number, text: string}} Notice
@@ -74,6 +75,9 @@
  *
  * @typedef {object} Snapshot
  * @property {"snapshot"} type
+ * @property {string} game
+ * @property {number} round
+ * @property {number} rounds
  * @property {string} role
  * @property {boolean} bot
  * @property {string} brief

@@ -34,7 +34,7 @@ def one_ending(evidence: Evidence) -> Iterator[str]:
     codes = dict(evidence.study.completions.values_list("way", "code"))
     for record, enrolment in evidence.people:
         if page := record.last_page:
-            seat = evidence.seats.get(record.tokens[0])
+            seat = next(iter(evidence.rounds_of(enrolment)[enrolment.round - 1 :]), None)
             if page.ending != enrolment.ending or page.ending not in _possible(record, enrolment, seat):
                 yield (
                     f"{record} was told “{page.ending}”, and “{enrolment.ending}” is stored. "
@@ -45,6 +45,8 @@ def one_ending(evidence: Evidence) -> Iterator[str]:
 
 
 def _way(ending: str, enrolment: Enrolment) -> str:
+    if enrolment.round > 1 and ending in ("no_partner", "study_closed"):
+        return "partner_left"
     if ending == "study_closed":
         return "no_partner" if waited_half(enrolment) else "study_full"
     return _WAYS.get(ending, ending)
@@ -66,15 +68,21 @@ def _of_game(game: Game) -> Iterator[str]:
 
 
 def _possible(record: Record, enrolment: Enrolment, seat: Seat | None) -> set[str]:
+    """`seat` is that of the round in which their part ended, if they had one."""
     if seat and seat.game.outcome == "abandoned":
         if all(other.away_since for other in seat.game.seats.all()):
             return {"left", "partner_left"}  # It depends on when each went, and on who was cut off.
         return {"left" if seat.game.ended_by == seat.role else "partner_left"}
+    if seat and seat.game.outcome == "stopped":
+        return {"stopped"}
     if seat:
-        return {"stopped" if seat.game.outcome == "stopped" else "finished"}
-    if record.session:
-        told = {frame["reason"] for frame in record.session.frames("unmatched")} - {"steps_left"}
-        return told or _LOBBY_ENDINGS
+        return {"finished" if enrolment.round == enrolment.study.rounds else "another round"}
+    later = {"partner_left"} if enrolment.round > 1 and not enrolment.study.new_partners else set()
+    for session in record.rounds[enrolment.round - 1 :]:
+        told = {frame["reason"] for frame in session.frames("unmatched")} - {"steps_left"}
+        return told or _LOBBY_ENDINGS | later
+    if enrolment.round > 1:  # They were released, or too late, before their page had opened its socket.
+        return {"expired", "study_closed"} | later
     own = {"no_consent"} if record.habit == Habit.REFUSES_CONSENT else set()
     tries = {
         answer.attempt

@@ -52,8 +52,11 @@ def _is_same(shown: Frame, event: Event) -> bool:
 
 def answers_stored(evidence: Evidence) -> Iterator[str]:
     for record, enrolment in evidence.people:
-        stored = {(row.question.field_name, row.attempt): row.value for row in enrolment.answers.all()}
-        # A form that comes after the study has closed, or after the time for the steps, is not taken.
-        cut_short = record.stuck or enrolment.ending in ("study_closed", "expired")
+        stored = {(row.field_name, row.round, row.attempt): row.value for row in enrolment.answers.all()}
+        # A form that comes after the study has closed, or after its time has run out, is not taken.
+        cut_short = bool(record.stuck) or enrolment.ending in ("study_closed", "expired")
+        cut_short |= any(
+            seat.game.dealt_at and not seat.prepared_at for seat in evidence.rounds_of(enrolment)
+        )
         if stored != record.answers and not (cut_short and stored.items() <= record.answers.items()):
             yield f"{record}'s stored answers are not those that they gave."

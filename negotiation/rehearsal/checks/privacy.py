@@ -8,7 +8,7 @@ from typing import Any
 
 from negotiation.play.models import Seat
 from negotiation.studies import factors
-from negotiation.studies.models import Study
+from negotiation.studies.models import Level, Study
 
 from ..evidence import Evidence
 from ..record import Record, Session
@@ -36,6 +36,8 @@ _OF_THE_PLAY = {"events", "reading", "status", "corrections", "dismissed", "noti
 def nothing_leaked(evidence: Evidence) -> Iterator[str]:
     seated = [seat.participant for game in evidence.games for seat in game.seats.all()]
     tokens = {*evidence.enrolments, *(participant.token for participant in seated if participant)}
+    of_levels, before = _texts_of_levels(evidence.study), factors.shared(evidence.study)
+    shared = [before.instructions, before.rules.story]
     for record in evidence.records:
         parts = list(_parts([session.frames() for session in record.sessions]))
         leaves = [str(part) for part in parts if isinstance(part, str | float)]
@@ -45,17 +47,27 @@ def nothing_leaked(evidence: Evidence) -> Iterator[str]:
         if any(token in token_like for token in tokens - own):
             yield f"{record} was sent someone else's token."
         for session in record.sessions:
-            if seat := evidence.seats.get(session.token):
+            if seat := evidence.seat_of(session):
                 yield from _own_side(record, session, seat)
                 yield from _hidden_ranges(record, session, seat)
                 yield from _hidden_aids(
                     record, session, _aids(evidence.study, seat, session is record.practice)
                 )
-        if seat := evidence.seats.get(record.session.token if record.session else ""):
-            practice = evidence.seats.get(record.practice.token if record.practice else "")
-            for secret in _secrets_in(text, parts, evidence.study, seat, practice):
+        # What is the partner's in one game may be their own in another.
+        seats = [seat for token in own for seat in evidence.seats.get(token, [])]
+        for seat in (seat for seat in seats if seat.game.between_people):
+            for secret in _secrets_in(text, parts, evidence.study, seat, seats):
                 yield f"{record} was sent their partner's {secret}."
-            yield from _secret_numbers(record, parts, evidence.study, seat, practice)
+            yield from _secret_numbers(record, parts, evidence.study, seat, seats)
+        public = _plain(" ".join([*_public_texts(evidence.study, seats), *shared]))
+        if any(words in text and words not in public for words in of_levels):
+            yield f"{record} was sent the text of a level that they were not in."
+
+
+def _texts_of_levels(study: Study) -> set[str]:
+    levels = Level.objects.filter(factor__study=study)
+    values = [value for level in levels for value in factors.flattened(level.changes).values()]
+    return {_plain(value) for value in values if isinstance(value, str) and len(value) >= _SHORTEST_BRIEF}
 
 
 def _hidden_issues(seat: Seat) -> dict[str, dict[str, Any]]:
@@ -88,7 +100,7 @@ def _hidden_ranges(record: Record, session: Session, seat: Seat) -> Iterator[str
 
 
 def _secret_numbers(
-    record: Record, parts: list[Any], study: Study, seat: Seat, practice: Seat | None
+    record: Record, parts: list[Any], study: Study, seat: Seat, seats: list[Seat]
 ) -> Iterator[str]:
     """The partner's limits and the ends of hidden ranges, unless the player has cause to see that number."""
     if not seat.game.rules.has_limits:
@@ -96,8 +108,7 @@ def _secret_numbers(
     frames = [frame for session in record.sessions for frame in session.frames("snapshot", "refused")]
     searched: list[Any] = [{k: v for k, v in frame.items() if k not in _OF_THE_PLAY} for frame in frames]
     searched += [html.unescape(_TAG.sub(" ", page)) for page in record.pages]
-    seats = [own for own in (seat, practice) if own]
-    known = [study.name, study.lobby_seconds, _public_texts(study, seats)]
+    known = [study.name, study.lobby_seconds, study.longest_break, _public_texts(study, seats)]
     for own in seats:
         rules = own.game.rules
         public = (
@@ -128,7 +139,9 @@ def _numbers(value: Any) -> set[float]:
 
 def _public_texts(study: Study, seats: list[Seat]) -> list[str]:
     texts = [study.consent, study.instructions, study.debrief]
-    texts += [text for own in seats for text in (own.game.rules.story, _brief(own))]
+    for own in seats:
+        in_game = factors.in_game(study, own.game)
+        texts += [own.game.rules.story, _brief(own), in_game.instructions, in_game.debrief]
     return texts + [f"{question.text} {question.choices}" for question in study.questions.all()]
 
 
@@ -140,11 +153,8 @@ def _own_side(record: Record, session: Session, seat: Seat) -> Iterator[str]:
                 yield f"{record}'s snapshot has a “{name}” that is not their own."
 
 
-def _secrets_in(
-    text: str, parts: list[Any], study: Study, seat: Seat, practice: Seat | None
-) -> Iterator[str]:
+def _secrets_in(text: str, parts: list[Any], study: Study, seat: Seat, seats: list[Seat]) -> Iterator[str]:
     """The two sides may have some in common, and a study's own texts may give a brief away on purpose."""
-    seats = [own for own in (seat, practice) if own]
     known = [preference for own in seats for preference in own.preferences.values()]
     known_numbers = set(_LONG_NUMBER.findall(json.dumps([known, [own.score for own in seats]])))
     numbers = set(_LONG_NUMBER.findall(text)) - known_numbers
@@ -153,7 +163,7 @@ def _secrets_in(
         theirs = [preference for preference in partner.preferences.values() if preference not in known]
         if numbers & set(_LONG_NUMBER.findall(json.dumps(theirs))) or any(part in theirs for part in parts):
             yield "preferences"
-        if str(partner.score) in numbers and not study.show_frontier:
+        if str(partner.score) in numbers and not factors.in_game(study, seat.game).show_frontier:
             yield "score"
         brief = _plain(_brief(partner))
         if len(brief) >= _SHORTEST_BRIEF and brief in text and brief not in _plain(" ".join(public)):

@@ -1,9 +1,9 @@
 """Who sat where and with whom, and whether games were dealt to the arms in whole blocks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from negotiation.play.models import by_participant
+from negotiation.play.models import Seat, by_participant
 from negotiation.studies.models import Enrolment
 
 from ..evidence import Evidence
@@ -28,11 +28,15 @@ def one_seat_each(evidence: Evidence) -> Iterator[str]:
             yield f"{record} was shown {len(shown)} different games or roles."
         elif shown and (not seat or shown != {(seat.game.uid, seat.role)}):
             yield f"{record} was shown a seat that is not theirs in the database."
-        elif seat and session.left_at and seat.game.started_at.timestamp() > session.left_at + NOTICED_WITHIN:
+        elif seat and session.left_at and _seated_at(seat) > session.left_at + NOTICED_WITHIN:
             yield f"{record} was seated in game {seat.game} after they had left the lobby."
     for game in evidence.real_games:
         if (players := sum(seat.is_person for seat in game.seats.all())) != 2:
             yield f"Game {game} has {players} people, not 2."
+
+
+def _seated_at(seat: Seat) -> float:
+    return (seat.game.dealt_at or seat.game.started_at).timestamp()
 
 
 def kept_apart(evidence: Evidence) -> Iterator[str]:
@@ -57,7 +61,7 @@ def balanced(evidence: Evidence) -> Iterator[str]:
     arms = set(study.arms.values_list("pk", flat=True))
     if not arms:
         return
-    places = study.games.filter(game__in=evidence.real_games)
+    places = study.games.filter(game__in=evidence.real_games, round=1)
     for place in places.exclude(arm__in=arms, block__isnull=False):
         yield f"Game {place} has no arm."
     if not (numbers := [place.block for place in places if place.block]):
@@ -65,9 +69,10 @@ def balanced(evidence: Evidence) -> Iterator[str]:
     blocks: defaultdict[int | None, list[int | None]] = defaultdict(list)
     for place in study.games.filter(simulated=True, block__range=(min(numbers), max(numbers))):
         blocks[place.block].append(place.arm_id)
+    each = study.rounds if study.new_partners else 1
     for number in range(min(numbers), max(numbers) + 1):
-        dealt = blocks[number]
-        if len(set(dealt)) < len(dealt):
-            yield f"Block {number} has an arm twice."
-        elif number < max(numbers) and set(dealt) != arms:
+        dealt = Counter(blocks[number])
+        if max(dealt.values(), default=0) > each:
+            yield f"Block {number} has an arm {'twice' if each == 1 else 'too often'}."
+        elif number < max(numbers) and dealt != dict.fromkeys(arms, each):
             yield f"Block {number} lacks an arm."

@@ -1,14 +1,16 @@
-"""A study's questions and completion codes. They need no permissions of their own."""
+"""A study's rounds, questions and completion codes. They need no permissions of their own."""
 
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import F
 from django.http import HttpRequest
 
 from negotiation.scenarios.admin_forms import NamedRowsFormSet, TypedFields
 from negotiation.scenarios.number_fields import ScoreField
-from negotiation.studies.models import Completion, Level, Question, Study
+from negotiation.studies.models import Completion, Level, Question, Round, Study
+from negotiation.studies.models.design import MAX_ROUNDS
 
 
 def shows_locked(request: HttpRequest, study: Study | None) -> bool:
@@ -29,6 +31,16 @@ class _DesignFormSet(NamedRowsFormSet):
         super().clean()
         if "lobby_seconds" in self.data and self.has_changed():
             refuse_if_locked(self.instance)
+
+
+class _RoundsFormSet(_DesignFormSet):
+    def save_existing_objects(self, commit: bool = True) -> list[Any]:
+        """Rows that trade numbers first step aside, since a number is unique."""
+        moving = [form for form in self.initial_forms if form.has_changed() and "number" in form.changed_data]
+        if commit:
+            rows = Round.objects.filter(pk__in=[form.instance.pk for form in moving])
+            rows.update(number=F("number") + MAX_ROUNDS)
+        return super().save_existing_objects(commit)
 
 
 class _PartOfStudy(TypedFields, admin.options.InlineModelAdmin):  # type: ignore[type-arg]
@@ -92,6 +104,12 @@ class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-ar
             "Optional": not (question.required or question.is_marked),
         }
         return "\n".join([*lines, *(note for note, applies in notes.items() if applies)])
+
+
+class RoundInline(_PartOfStudy, admin.TabularInline):  # type: ignore[type-arg]
+    model = Round
+    formset = _RoundsFormSet
+    fields = ["number", "scenario"]
 
 
 class CompletionInline(_PartOfStudy, admin.TabularInline):  # type: ignore[type-arg]

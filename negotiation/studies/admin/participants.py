@@ -11,9 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.formats import date_format
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
-from negotiation.play.models import Seat
 from negotiation.rules.formatting import money
 from negotiation.rules.moves import Refusal
 from negotiation.scenarios import number_fields
@@ -33,7 +32,7 @@ def _amount(entry: LedgerEntry) -> str:
 
 class _LedgerInline(admin.TabularInline):  # type: ignore[type-arg]
     model = LedgerEntry
-    fields = ["time", "reason", "sum", "paid_by_platform", "note", "author", "batch"]
+    fields = ["time", "reason", "round", "sum", "paid_by_platform", "note", "author", "batch"]
     readonly_fields = ["sum"]
     sum = staticmethod(_amount)
 
@@ -56,7 +55,7 @@ class EnrolmentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     ordering = ["-pk"]
     fields = [
         *("known_as", "study", "simulated", "arrived", "stage"),
-        *("game", "ending", "completion_code", "earned", "still_to_pay"),
+        *("games", "ending", "completion_code", "earned", "still_to_pay"),
     ]
     inlines = [_LedgerInline]
 
@@ -92,11 +91,10 @@ class EnrolmentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
                 return format_html(link, money(balance.owed, balance.currency), url, enrolment.pk)
         return "Nothing"
 
-    def game(self, enrolment: Enrolment) -> str:
-        if seat := Seat.objects.current_of(enrolment.pk).first():
-            url = reverse("admin:play_game_change", args=[seat.game_id])
-            return format_html('<a href="{}">As the {}</a>', url, seat.role)
-        return "None"
+    def games(self, enrolment: Enrolment) -> str:
+        seats = enrolment.participant.seats.all()
+        links = ((reverse("admin:play_game_change", args=[seat.game_id]), seat.role) for seat in seats)
+        return format_html_join(" · ", '<a href="{}">As the {}</a>', links) or "None"
 
     def completion_code(self, enrolment: Enrolment) -> str:
         way_out = completion.exit_of(enrolment) if enrolment.ending else None

@@ -27,7 +27,7 @@ from negotiation.studies.study_file import import_study, write_study
 
 from .. import admission, arms, checklist, completion, factors, ledger, prolific
 from .factors import factor_page, summary
-from .inlines import CompletionInline, QuestionInline, refuse_if_locked, shows_locked
+from .inlines import CompletionInline, QuestionInline, RoundInline, refuse_if_locked, shows_locked
 
 _FIELDS = {
     None: ["name", "slug", "scenario", "state"],
@@ -72,7 +72,7 @@ _SUGGESTED = {
 
 
 class _StudyForm(EditorForm):
-    parts = ("questions", "completions")
+    parts = ("round_scenarios", "questions", "completions")
 
     def clean(self) -> None:
         super().clean()
@@ -169,8 +169,8 @@ class StudyAdmin(Editor):
 
     def get_inlines(self, request: HttpRequest, obj: Study | None = None) -> Any:
         if obj is None:
-            return [QuestionInline]
-        return [] if obj.is_demo else [QuestionInline, CompletionInline]
+            return [RoundInline, QuestionInline]
+        return [] if obj.is_demo else [RoundInline, QuestionInline, CompletionInline]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> Any:
         return _SUGGESTED | super().get_changeform_initial_data(request)

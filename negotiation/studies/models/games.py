@@ -13,8 +13,8 @@ class StudyGame(models.Model):
 
     A block is one game in each arm, in an order drawn from the study's seed. Simulated games have blocks of
     their own. Games against the bot, and those of a study without arms, have no arm and no block.
-    Only first rounds are in blocks. Where people change partners, a place in a block is shared by several games
-    in a row, and only the first of them has its `place`.
+    Only first rounds are in blocks. Where people change partners, a place in a block is shared by several
+    games in a row, and only the first of them has its `place`.
     """
 
     game = models.OneToOneField(Game, models.CASCADE, primary_key=True, related_name="in_study")

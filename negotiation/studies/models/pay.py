@@ -115,6 +115,10 @@ class LedgerEntry(models.Model):
     def __str__(self) -> str:
         return f"{self.get_reason_display()}: {money(self.amount, self.currency)}"
 
+    @property
+    def is_for_a_round(self) -> bool:
+        return self.reason not in (self.Reason.BASE, self.Reason.CORRECTION)
+
 
 class Restore(models.Model):
     """Marks a database as a backup, or as restored from one. Pay and exports stop until it is confirmed."""

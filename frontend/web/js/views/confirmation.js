@@ -48,8 +48,9 @@ export function closeStaleConfirmation(game) {
  * @param {Game} game
  * @param {number} score
  */
-function scoreAndPay({ scoring, showsPay, bot }, score) {
-  return scoring.inWords(score) + (showsPay ? `, which ${bot ? "would pay" : "pays"} ${scoring.pay(score)}` : "");
+function scoreAndPay({ scoring, showsPay, bot, inRounds }, score) {
+  const pays = bot ? "would pay" : inRounds ? "gives a bonus of" : "pays";
+  return scoring.inWords(score) + (showsPay ? `, which ${pays} ${scoring.pay(score)}` : "");
 }
 
 /**

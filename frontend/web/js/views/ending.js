@@ -20,6 +20,7 @@ export function showEnding(game, ending) {
   setText(byId("final-grade"), ending.terms ? (ending.grade ?? "") : "Your no-deal score");
   setText(byId("final-pay-label"), game.bot ? "Would have paid" : "Your pay");
   setText(byId("final-pay"), formatMoney(game.scenario.pay.currency, ending.pay));
+  if (game.inRounds) showRound(game, ending);
   byId("unpaid").hidden = !game.bot;
   byId("deal").hidden = !ending.terms;
   if (ending.terms) byId("deal-rows").replaceChildren(...dealRows(game, ending.terms));
@@ -31,6 +32,20 @@ export function showEnding(game, ending) {
   byId("ending-heading").focus();
   setTitle(heading);
   alertInTitle("The game has ended");
+}
+
+/**
+ * The last page adds up the pay, so a round shows only the bonus that its score gives.
+ * @param {Game} game
+ * @param {Ending} ending
+ */
+function showRound(game, { outcome, role, score }) {
+  setText(byId("final-pay-label"), "Round’s bonus");
+  setText(byId("final-pay"), game.scoring.pay(score));
+  const played = outcome !== "abandoned" && outcome !== "stopped";
+  byId("final-pay").closest("[data-pay]")?.toggleAttribute("hidden", !played);
+  const goesOn = played || (outcome === "abandoned" && role !== game.role && "newPartners" in byId("go-on-soon").dataset);
+  byId("go-on-soon").hidden = !goesOn;
 }
 
 /**
@@ -51,7 +66,10 @@ function describe(game, { outcome, role, pay }) {
       return ["No deal", "The time ran out."];
     case "abandoned": {
       // `role` is the first to go. The other gets the base pay, unless they left too.
-      const both = role !== game.role && Number(pay) < Number(game.scenario.pay.base);
+      const both = !game.inRounds && role !== game.role && Number(pay) < Number(game.scenario.pay.base);
+      if (role !== game.role && !both && game.events.length === 1 && game.status?.preparation) {
+        return ["Your partner left", "They left before the game could start. That was not your fault."];
+      }
       return ["The game was abandoned", `${both ? "You both" : who} stayed away or silent for too long.`];
     }
     case "stopped":

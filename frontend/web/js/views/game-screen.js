@@ -131,7 +131,7 @@ export function gameScreen(game, outbox, sendTyping) {
  * Fills in what never changes, wherever the page has a `data-seat` slot for it.
  * @param {Game} game
  */
-function fillInSeat(game) {
+export function fillInSeat(game) {
   const { scoring } = game;
   const unit = scoring.inPoints ? "" : scoring.unitAfter(0).trim();
   const slots = {
@@ -142,7 +142,7 @@ function fillInSeat(game) {
     "no-deal-unit": scoring.unitAfter(game.noDealScore),
     "score-label": unit ? `Your score (${unit})` : "Your score",
     "points-label": scoring.inPoints ? "Points" : "Score",
-    "pay-label": game.bot ? "Would pay" : "Estimated pay",
+    "pay-label": game.bot ? "Would pay" : game.inRounds ? "Round’s bonus" : "Estimated pay",
   };
   for (const [name, text] of Object.entries(slots)) {
     for (const slot of document.querySelectorAll(`[data-seat="${name}"]`)) slot.textContent = text;
@@ -156,7 +156,7 @@ function fillInSeat(game) {
  * Tells the rules, and rewords or removes what they leave out.
  * @param {Game} game
  */
-function fitToRules(game) {
+export function fitToRules(game) {
   for (const list of document.querySelectorAll('[data-seat="rules"]')) {
     list.replaceChildren(...(game.scenario.rules ?? []).map((rule) => element("li", {}, rule)));
   }

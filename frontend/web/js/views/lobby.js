@@ -9,6 +9,8 @@ import { showScreen } from "./screens.js";
 /** @type {Record<string, [heading: string, explanation: string]>} */
 const UNMATCHED = {
   no_partner: ["No partner came", "Nobody else joined in time. Thank you for waiting."],
+  partner_left: ["Your partner has left", "So there is no other round. That was not your fault."],
+  expired: ["The time ran out", "You didn’t go on in time, so there is no game."],
   study_closed: ["The study has closed", "It closed before your game could start. Thank you for waiting."],
   not_ready: ["You missed the call", "A partner was found, but you didn’t confirm in time."],
   left_lobby: ["You left the lobby", "The wait has ended, so there is no game."],

@@ -3,7 +3,15 @@
 import { announce, setTitle } from "../attention.js";
 import { byId, setText } from "../dom.js";
 
-const SCREENS = /** @type {const} */ (["instructions", "connecting", "lobby", "ready-check", "unmatched", "game"]);
+const SCREENS = /** @type {const} */ ([
+  "instructions",
+  "connecting",
+  "lobby",
+  "ready-check",
+  "unmatched",
+  "preparation",
+  "game",
+]);
 /** A quick reconnection is not worth a notice. */
 const GRACE_MS = 2_000;
 
