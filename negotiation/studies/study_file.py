@@ -89,12 +89,20 @@ def _scenario_in_force(study: Study, row: Any, name: str) -> rules.Scenario | No
 
 def _written_scenario(scenario: rules.Scenario) -> dict[str, Any]:
     written: dict[str, Any] = json.loads(files.write_file(scenario))
+    for role in written["roles"]:
+        if "points" in role:
+            role["points"] = _sorted(role["points"])
     return written | {"name": scenario.public_name}
+
+
+def _sorted(stored: dict[str, Any]) -> dict[str, Any]:
+    """Postgres reorders the keys of JSON, and the file must not change by a byte when the study locks."""
+    return {key: _sorted(one) if isinstance(one, dict) else one for key, one in sorted(stored.items())}
 
 
 def _written_level(study: Study, level: Level) -> dict[str, Any]:
     source = {name: value for name, value in _written(study, level).items() if value and name != "changes"}
-    return source | factors.nested(dict(sorted(factors.flattened(level.changes).items())))
+    return source | _sorted(level.changes)
 
 
 @transaction.atomic
