@@ -146,6 +146,21 @@ def test_a_guess_is_scored_against_the_partner_and_paid_once_within_the_cap():
     assert ledger.committed(study) == reserved - Decimal("0.05")
 
 
+def test_a_check_of_the_brief_knows_each_players_own_number_and_a_retry_pays_no_guess_twice():
+    study = make_study()
+    add_factor(study, "power", high={"roles": {"worker": {"no_deal_score": 37.5}}})
+    check = ask(study, "prepare", kind="number", right_answer="{{no deal}}").field_name
+    guess = ask(study, "prepare", kind="priorities", pay=Decimal(1))
+    recruiter, worker = sorted(pair(study), key=lambda person: person.seat.role)
+    assert "{{" not in worker.page().text
+    for person, partner in ((recruiter, worker), (worker, recruiter)):
+        person.post("prepare", round=1, **{check: "0"}, **ranks(guess, by_stakes(partner)))
+    assert recruiter.seat.prepared_at and not worker.seat.prepared_at and fields_on(worker.page()) == [check]
+    worker.post("prepare", round=1, attempt=2, **{check: "37,5"}, **ranks(guess, by_stakes(recruiter)))
+    assert not worker.seat.game.preparing
+    assert [entry.amount for entry in worker.enrolment.ledger.all()] == [1]
+
+
 def test_priorities_are_what_is_at_stake_and_a_blind_guess_scores_a_half():
     points = {"Rent": {"a": 60, "b": 55}, "Pets": {"a": 0, "b": 20}, "Term": {"a": 20, "b": 0}}
     issues = [{"name": name, "options": [{"name": "a"}, {"name": "b"}]} for name in points]

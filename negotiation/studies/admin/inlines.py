@@ -8,7 +8,7 @@ from django.db.models import F
 from django.http import HttpRequest
 
 from negotiation.scenarios.admin_forms import NamedRowsFormSet, TypedFields
-from negotiation.scenarios.number_fields import ScoreField
+from negotiation.scenarios.number_fields import ScoreField, check_currency
 from negotiation.studies.models import Completion, Level, Question, Round, Study
 from negotiation.studies.models.design import MAX_ROUNDS
 
@@ -43,6 +43,15 @@ class _RoundsFormSet(_DesignFormSet):
         return super().save_existing_objects(commit)
 
 
+class _QuestionFormSet(_DesignFormSet):
+    def clean(self) -> None:
+        super().clean()
+        if (study := self.instance).scenario_id:
+            for form in self.forms:
+                if hasattr(form, "cleaned_data"):
+                    check_currency(form, ["pay"], study.currency or study.scenario.currency)
+
+
 class _PartOfStudy(TypedFields, admin.options.InlineModelAdmin):  # type: ignore[type-arg]
     extra = 0
     locks = True
@@ -59,16 +68,13 @@ class _PartOfStudy(TypedFields, admin.options.InlineModelAdmin):  # type: ignore
 
 class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-arg]
     model = Question
-    formset = _DesignFormSet
+    formset = _QuestionFormSet
     verbose_name_plural = "Questions"
     fields = [
         *("part", "text", "name", "kind", "choices", "shuffle", "points", "low_label", "high_label"),
         *("lowest", "highest", "pay", "attention_check", "right_answer", "role", "level"),
         *("required", "position"),
     ]
-
-    class Media:
-        js = ["studies/questions.js"]
 
     def get_formset(self, request: HttpRequest, obj: Study | None = None, **kwargs: Any) -> Any:
         formset = super().get_formset(request, obj, **kwargs)
