@@ -39,6 +39,7 @@ def trial_page(request: HttpRequest, token: str, context: dict[str, Any]) -> Htt
     game = get_object_or_404(seats, participant__token=token).game
     context = context | {
         "scenario": scenario_context(game.rules),
+        "game_id": game.uid,
         "socket_path": f"/ws/v1/{token}/",
         "bot": True,
         "entered": True,
