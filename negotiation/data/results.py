@@ -299,9 +299,7 @@ def _measures_of_scores(rows: list[Row], scale: tuple[str, str] | None, alone: b
         gained = f"{_PLAYED} The joint score less the no-deal scores."
         yield measure("Joint gain", gained, _column("joint_gain"), rare=(0,), span=(-inf, inf))
     for role in spans:
-        about = (
-            "Of games in which they proposed: their first proposal's score, less the deal's or their last's."
-        )
+        about = "Of games in which they proposed: how far their score fell from their first proposal."
         yield measure(f"Conceded by the {role}", about, _of_role(role, "conceded"), span=(-inf, inf))
     yield measure("Distance from the frontier", _DEALS, _column("distance_from_frontier"))
     yield measure("Distance from the Nash point", _DEALS, _column("distance_from_nash"))

@@ -191,7 +191,9 @@ def problems(study: Study) -> Iterator[str]:
     variants = chain(*rounds.variants_by_round(study)) if needs_scenarios else ()
     scenarios = [variant.rules for variant in variants]
     for question in questions:
-        if problem := _problem_in_games(question, scenarios) or _problem(question):
+        if problem := _problem_in_games(question, scenarios) or _problem(
+            question, question.right_answer.strip()
+        ):
             yield f"The question “{question.name}” {problem}"
 
 
@@ -204,17 +206,17 @@ def _problem_in_games(question: Question, scenarios: Sequence[Scenario]) -> str:
     if question.is_marked and "{{" in question.right_answer:
         if question.part in Question.BEFORE_PAIRING or question.options:
             return "has {{…}} in its right answer, which needs a typed answer after the roles are dealt."
-        for scenario in scenarios:
-            role = scenario.role_names[0]
-            if "{{" in scenario.filled_in(question.right_answer, role, draw_preferences(scenario, role, 0)):
-                return (
-                    f"has the right answer {question.right_answer}, but “{scenario.name}” has no such issue."
-                )
+        for scenario, role in ((one, role) for one in scenarios for role in one.role_names):
+            if question.role.casefold() in ("", role.casefold()):
+                right = scenario.filled_in(question.right_answer, role, draw_preferences(scenario, role, 0))
+                if "{{" in right:
+                    return f"has the right answer {right}, but “{scenario.name}” has no such issue."
+                if problem := _problem(question, right):
+                    return problem
     return ""
 
 
-def _problem(question: Question) -> str:
-    right = question.right_answer.strip()
+def _problem(question: Question, right: str) -> str:
     if question.kind == Kind.CHOICE and len(question.options) < 2:
         return "needs at least two choices, one a line."
     if question.kind == Kind.GRID and not question.statements:

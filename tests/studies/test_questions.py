@@ -199,6 +199,7 @@ def test_a_question_that_could_not_be_answered_keeps_the_study_shut():
         "needs statements": {"kind": "grid"},
         "attention check, but has no right answer": {"kind": "scale", "attention_check": True},
         "outside its bounds": {"kind": "number", "highest": 5, "right_answer": "6"},
+        "is not one number": {"kind": "number", "right_answer": "{{Workplace}}"},
         "has no such issue": {"kind": "number", "right_answer": "{{Price}}"},
     }
     for fields in causes.values():
