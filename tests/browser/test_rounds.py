@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.player import PHONE
+from tests.browser.player import PHONE, Line
 
 STUDY = """
 from tests.studies.people import add_factor, make_study
@@ -61,14 +61,10 @@ def test_two_prepared_rounds_with_an_old_tab_and_the_back_button(server, new_pla
 
     # A tab that has lost its connection is left with a move that was meant for the first round.
     old_tab = ann.new_tab("about:blank")
-    online = []
-    old_tab.page.route_web_socket(
-        "**/ws/v1/**", lambda socket: online.append(socket) or socket.connect_to_server()
-    )
+    line = Line(old_tab.page)
     old_tab.page.goto(ann.page.url)
     expect(old_tab.messages).to_have_count(1)
-    old_tab.page.route_web_socket("**/ws/v1/**", lambda socket: socket.close())
-    online[0].close()
+    line.up = line.down = lambda frame: None
     ann.box.fill("Never sent")
     walk_away(bob)
     expect(ann.ending).to_contain_text("go on to the next round within")
@@ -94,7 +90,8 @@ def test_two_prepared_rounds_with_an_old_tab_and_the_back_button(server, new_pla
     assert ann.text("role-heading") != first_role
 
     old_tab.send("Meant for round one")
-    old_tab.page.route_web_socket("**/ws/v1/**", lambda socket: socket.connect_to_server())
+    line.up = line.down = lambda frame: frame
+    old_tab.page.evaluate("dispatchEvent(new Event('online'))")
     expect(old_tab.messages).to_have_text(["Hello in round two"])
     old_tab.say("From the old tab")
     expect(bob.messages).to_have_text(["Hello in round two", "From the old tab"])
