@@ -31,12 +31,14 @@ export function preparationScreen(game, sendReady) {
       sendReady();
     });
   }
+  /** @type {NodeListOf<HTMLElement>} */
+  const timers = document.querySelectorAll("[data-preparation-left]");
   let wasReady = false;
 
   function render() {
     const { ready = false, partner_ready: partnerReady = false } = game.status?.preparation ?? {};
     const warning = game.status?.warning;
-    setText(byId("preparation-left"), formatClock(game.timeLeft.seconds));
+    for (const timer of timers) setText(timer, formatClock(game.timeLeft.seconds));
     if (form) form.hidden = ready;
     const waiting = `You are ready. The game starts when your partner is, in ${formatClock(game.timeLeft.seconds)} at most.`;
     // A live region must not change every second.
@@ -90,7 +92,7 @@ function issuePoints(issue, game) {
       element("td", {}, scoring.inWords(scoring.points(issue, { [issue.name]: value }))),
     ),
   );
-  const note = complete ? "" : element("p", { class: "hint" }, "Values in between are worth in between.");
+  const note = complete ? "" : element("p", { class: "hint" }, "The points change evenly in between.");
   return element("div", {}, heading, element("table", { "aria-label": issue.name }, element("tbody", {}, ...rows)), note);
 }
 
