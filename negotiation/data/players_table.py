@@ -42,12 +42,12 @@ _OF_PROPOSALS = ("opening_score", "concessions", "conceded")
     "A row for each player in each game, with their answers in columns. Answers that are given only once are "
     "repeated in each of the player's rounds. People who got no game are only in participants.csv.",
     participant=("text", "As in participants.csv. Empty in an imported game."),
-    partner=("text", "The other player's id. Empty for the bot."),
+    partner_participant=("text", "The other player's id. Empty for the bot."),
     role=("text", "Their role in this game."),
     partner_role=("text", "The other role."),
     **{name: analysis.columns[name] for name in _OF_GAME},
     **{name: analysis.columns[f"first_{name}"] for name in _OF_SIDE},
-    gain=("number", "Their score less their no-deal score."),
+    own_gain=("number", "Their score less their no-deal score."),
     partner_score=("number", "The other player's score."),
     made_first_offer=("boolean", "They made the game's first proposal. Empty if nobody proposed."),
     opening_score=("number", "What their own first proposal would have scored for them."),
@@ -73,10 +73,10 @@ def players(game: Record) -> Iterator[Row]:
             | own
             | {
                 "participant": player.participant,
-                "partner": partner.participant,
+                "partner_participant": partner.participant,
                 "role": player.role,
                 "partner_role": partner.role,
-                "gain": None if gain is None else without_noise(gain, player.preferences),
+                "own_gain": None if gain is None else without_noise(gain, player.preferences),
                 "partner_score": partner.score,
                 "made_first_offer": row["first_offer_role"] and row["first_offer_role"] == player.role,
                 "messages": kinds.count("say"),
