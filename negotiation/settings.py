@@ -151,6 +151,7 @@ INSTALLED_APPS = [
     "negotiation.ops",  # First, so that its commands replace Django's.
     "negotiation.rehearsal",
     "negotiation.web",
+    "negotiation.classes",
     "negotiation.monitor",
     "negotiation.data",
     "negotiation.studies",

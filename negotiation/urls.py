@@ -1,8 +1,8 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from negotiation.ops import health
-from negotiation.web import joining, views
+from negotiation.web import classes, joining, views
 
 admin.site.site_header = admin.site.site_title = "Dealtable"
 admin.site.index_title = "Scenarios, studies and games"
@@ -12,11 +12,15 @@ urlpatterns = [
     path("join/<slug:slug>/", joining.join, name="join"),
     path("play/<slug:token>/", views.play, name="play"),
     path("play/<slug:token>/end/", views.end, name="end"),
+    path("play/<slug:token>/debrief/", classes.debrief, name="own-debrief"),
+    re_path(r"^class/?$", classes.enter_code, name="class-code"),
+    path("class/<slug:key>/", classes.join, name="join-class"),
     path("healthz", health.healthz),
     path("healthz/parts", health.parts),
     path("metrics", health.metrics),
     path("admin/trial/", include("negotiation.web.trial")),
     path("admin/preview/", include("negotiation.web.preview")),
+    path("admin/classes/", include("negotiation.classes.views")),
     path("admin/monitor/", include("negotiation.monitor.views")),
     path("admin/data/", include("negotiation.data.views")),
     path("admin/", admin.site.urls),

@@ -6,8 +6,10 @@ from django.contrib.auth.models import Group, User
 from django.contrib.contenttypes.models import ContentType
 from django.urls import URLResolver, get_resolver
 
+from negotiation.classes.models import Classroom
 from negotiation.studies import batches
 from negotiation.studies.models import LedgerEntry, Study
+from tests.classes.school import Teacher
 from tests.studies.people import deal, make_study, pair
 
 REHEARSAL_PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
@@ -31,6 +33,7 @@ class World:
         deal(*self.finished)
         self.player, self.partner = pair(self.study)
         self._ids = {  # By the first of these words that a route has.
+            "classes/": Teacher().classroom.pk,
             "/study/": self.study.pk,
             "/r/": self.study.pk,
             "game/": self.player.seat.game_id,
@@ -51,6 +54,8 @@ class World:
             "slug": self.study.slug,
             "token": self.player.url.split("/")[2],
             "content_type_id": ContentType.objects.get_for_model(Study).pk,
+            "key": Classroom.objects.first().key,
+            "number": 1,
             "app_label": "studies",
             "url": "nothing/",
         }

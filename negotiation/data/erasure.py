@@ -51,7 +51,7 @@ def erase(person: Enrolment) -> None:
     check(person)
     hide_for_good(person)
     for seat in Seat.objects.filter(participant__in=[person.pk, person.practice_id]):
-        _erase_from_game(seat)
+        erase_from_game(seat)
     person.refresh_from_db()
     if person.stage in (Stage.JOINED, Stage.BETWEEN):
         end_without_game(person, Enrolment.Ending.EXPIRED)
@@ -61,10 +61,10 @@ def erase(person: Enrolment) -> None:
     person.save(update_fields=["stage", "erased_at"])
     journal.note_erasure(person)
     if connection.vendor == "sqlite":
-        transaction.on_commit(_clear_sqlite_files, robust=True)
+        transaction.on_commit(clear_sqlite_files, robust=True)
 
 
-def _clear_sqlite_files() -> None:
+def clear_sqlite_files() -> None:
     """Old copies of a row stay in SQLite's log, and now and then in a page from which the row was moved."""
     with connection.cursor() as cursor:
         if not Game.objects.filter(outcome="").exists():  # Rewriting the file would hold up a game.
@@ -79,7 +79,7 @@ def _clear_sqlite_files() -> None:
             cursor.execute(f"PRAGMA busy_timeout={patience}")
 
 
-def _erase_from_game(seat: Seat) -> None:
+def erase_from_game(seat: Seat) -> None:
     game = seat.game
     # First, and with a version that no model has, so that a batch being read now can't be stored later.
     Progress.objects.filter(game=game).update(

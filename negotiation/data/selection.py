@@ -32,7 +32,7 @@ class Selection:
     platform_ids: bool = False
 
     def games(self) -> QuerySet[Game]:
-        games = Game.objects.exclude(outcome="")
+        games = Game.objects.exclude(outcome="").filter(in_class=None)  # A class's games are its teacher's.
         if self.study:
             games = games.filter(in_study__study=self.study)
         if not self.bot_games:

@@ -38,7 +38,7 @@ def is_overloaded(queued_joins: int) -> bool:
 
 
 def queued(pages: Application) -> Application:
-    """ASGI middleware that lets only a few requests for /join/ and /play/ run at a time."""
+    """ASGI middleware that lets only a few requests for /join/, /class and /play/ run at a time."""
     # Separate queues, so that a player can reload while joining is held up.
     joining, turned_away, playing = asyncio.Semaphore(2), asyncio.Semaphore(1), asyncio.Semaphore(3)
     queued_joins = 0
@@ -52,7 +52,7 @@ def queued(pages: Application) -> Application:
 
     async def application(scope: Any, receive: Any, send: Any) -> None:
         nonlocal queued_joins
-        if scope["path"].startswith("/play/"):
+        if scope["path"].startswith(("/play/", "/class")):
             await serve(playing, scope, receive, send)
         elif not scope["path"].startswith("/join/"):
             await pages(scope, receive, send)

@@ -104,11 +104,12 @@ class Feed:
                 self._dismissed = frame["warning"]
             case "notice" if frame["number"] > self._last_notice:
                 self._last_notice = frame["number"]
+                self._status_sent_at -= _HEARTBEAT_SECONDS  # It may tell of added time, so a status is due.
             case "waiting" | "unmatched" if stage_of(frame) != self._stage:
                 self._move_to(stage_of(frame))
             case "status" if _without_countdowns(frame) != self._status_shown:
                 self._status_shown = _without_countdowns(frame)
-            case "typing":
+            case "typing" | "debrief":
                 pass
             case _:
                 return  # The client knows already.

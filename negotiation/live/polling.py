@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.utils import timezone
 
+from negotiation.classes import frames as classes
 from negotiation.play.frames import preparation_fields, running_status
 from negotiation.play.models import CURRENT_SEATS_SQL
 from negotiation.play.news import Frame
@@ -28,7 +29,7 @@ SELECT own.participant_id, game.uid, game.last_seq,
     game.outcome, game.ends_at, game.absence_limit, game.owed_by, game.owed_since,
     own.id < partner.id, own.role, own.away_since,
     partner.role, partner.away_since, partner.participant_id IS NULL, person.present_until,
-    game.preparing, own.prepared_at IS NOT NULL, partner.prepared_at IS NOT NULL
+    game.preparing, own.prepared_at IS NOT NULL, partner.prepared_at IS NOT NULL, game.paused_at
 FROM {CURRENT_SEATS_SQL}
 LEFT JOIN play_participant person ON person.id = partner.participant_id
 WHERE own.participant_id IN ({{ids}})
@@ -73,6 +74,7 @@ class GameState(NamedTuple):
     preparing: bool
     prepared: bool
     partner_prepared: bool
+    paused_at: datetime | None
 
     def status(self, now: datetime) -> Frame | None:
         """The same frame as `status_frame`, which needs model instances."""
@@ -86,7 +88,11 @@ class GameState(NamedTuple):
         limit = timedelta(microseconds=limit) if isinstance(limit, int) else limit
         present = bool(self.partner_is_bot or (until and _utc(until) > now))
         status = running_status(
-            _utc(self.ends_at), present, absence(away_since, self.owed_by, owed_since, limit), now
+            _utc(self.ends_at),
+            present,
+            absence(away_since, self.owed_by, owed_since, limit),
+            now,
+            self.paused_at and _utc(self.paused_at),
         )
         return status | preparation_fields(self.preparing, bool(self.prepared), bool(self.partner_prepared))
 
@@ -132,14 +138,15 @@ def stage_of(frame: Frame) -> str:
 
 def lobby_stages(participant_ids: Collection[int]) -> dict[int, str]:
     """For participants with no seat: what `stage_of` would say of their lobby frame."""
-    stages = dict.fromkeys(participant_ids, "")
+    stages = {}
     rows = Enrolment.objects.filter(pk__in=participant_ids)
     for pk, ending, since, called, ready in rows.values_list(
         "pk", "ending", "waiting_since", "called_at", "ready_at"
     ):
         waiting = "ready" if ready else "called" if called else "waiting"
         stages[pk] = ending or (waiting if since else STEPS_LEFT)
-    return stages
+    students = [one for one in participant_ids if one not in stages]
+    return stages | (classes.stages(students) if students else {})
 
 
 def _utc(time: datetime) -> datetime:

@@ -1,4 +1,4 @@
-"""Limits on how fast a client may send commands, join and log in. They are kept in this process's memory."""
+"""Limits on how fast a client may send commands, join and guess a class's code. Each process has its own."""
 
 import threading
 from collections.abc import Hashable
@@ -33,7 +33,7 @@ class TokenBucket:
             spent = self._still_spent(client, now) + cost
             if spent > self._burst:
                 return False
-            self._spent[client] = spent, now
+            self._spent[client] = max(0, spent), now
             if len(self._spent) > self._prune_at:
                 self._spent = {who: was for who, was in self._spent.items() if self._still_spent(who, now)}
                 self._prune_at = _PRUNE_ABOVE + 2 * len(self._spent)
@@ -45,6 +45,10 @@ class TokenBucket:
 
 
 joins = TokenBucket(settings.JOINS_AN_ADDRESS, settings.JOINS_AN_ADDRESS / _JOINS_REFILL_SECONDS)
+_guesses = TokenBucket(burst=100, per_second=0.1)
+"""Wrong codes of a class, by address. A whole lecture hall may share one."""
+_all_guesses = TokenBucket(burst=1000, per_second=2)
+"""And from all addresses together, since a guesser may have many."""
 _commands = TokenBucket(burst=60, per_second=_COMMANDS_A_SECOND)
 """By participant, so that neither a second socket nor a new one brings more."""
 
@@ -65,6 +69,16 @@ class CommandThrottle:
         # A burst may outlast the pause.
         self._paused_until = max(self._paused_until, monotonic() + 1 / _COMMANDS_A_SECOND)
         raise Refusal("too_fast", "You are sending too fast. Wait a second, and send this again.")
+
+
+def take_guess(request: HttpRequest) -> bool:
+    """Whether a class's code may be looked up. If it is right, call `give_guess_back`."""
+    return _guesses.take(address_of(request)) and _all_guesses.take()
+
+
+def give_guess_back(request: HttpRequest) -> None:
+    _guesses.take(address_of(request), cost=-1)
+    _all_guesses.take(cost=-1)
 
 
 def address_of(request: HttpRequest) -> str:

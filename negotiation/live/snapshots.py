@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from negotiation.assist.frames import corrections_frame, dismissal_frame, reading_frame
 from negotiation.assist.models import WarningRecord
+from negotiation.classes import frames as classes
 from negotiation.play.frames import event_frame, notice_frame, seat_fields, seconds_until, status_frame
 from negotiation.play.models import Game, Seat
 from negotiation.play.news import Frame
@@ -34,6 +35,8 @@ def load_updates(participant_id: int, after_seq: int | None, of_game: str | None
         after_seq = None
     seats = list(game.seats.select_related("participant"))
     seat, partner = sorted(seats, key=lambda seat: seat.participant_id != participant_id)
+    if seat.participant_id != participant_id:
+        return Updates()  # The seat has just been handed to another, and news is coming.
     unseen = game.events.filter(seq__gt=after_seq or 0, seq__lte=game.last_seq)
     events = [event_frame(game, seat, event) for event in unseen]
     latest = game.readings.filter(seq__lte=game.last_seq).last()
@@ -61,6 +64,8 @@ def load_updates(participant_id: int, after_seq: int | None, of_game: str | None
     }
     place = StudyGame.objects.filter(game=game, practice=False).values_list("round", "study__rounds").first()
     snapshot["round"], snapshot["rounds"] = place or (1, 1)
+    if place is None:
+        classes.add_class(snapshot, game, seat)
     return Updates([snapshot], partner.participant_id, len(made))
 
 
@@ -75,7 +80,11 @@ def _lobby_frame(participant_id: int) -> Frame | None:
     unseated = Enrolment.objects.filter(~Exists(Seat.objects.current_of(participant_id)), pk=participant_id)
     enrolment = unseated.select_related("study").first()
     if enrolment is None:
-        return None
+        return (
+            None
+            if Enrolment.objects.filter(pk=participant_id).exists()
+            else classes.lobby_frame(participant_id)
+        )
     if enrolment.ending or enrolment.waiting_since is None:
         return {"type": "unmatched", "reason": enrolment.ending or STEPS_LEFT}
     study, now, longest = enrolment.study, timezone.now(), enrolment.longest_wait

@@ -43,7 +43,7 @@ class GameAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Game]:
         seats = Seat.objects.select_related("participant__enrolment", "participant__practising")
-        games: QuerySet[Game] = super().get_queryset(request)
+        games: QuerySet[Game] = super().get_queryset(request).filter(in_class=None)
         return games.prefetch_related(Prefetch("seats", seats), "in_study__study")
 
     def study(self, game: Game) -> str | None:

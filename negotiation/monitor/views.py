@@ -87,7 +87,7 @@ def _study(request: HttpRequest, pk: int) -> HttpResponse:
 @_page
 def _game(request: HttpRequest, pk: int) -> HttpResponse:
     _need(_may_view(request, Game))
-    games = Game.objects.select_related("in_study__study", "in_study__arm", "progress")
+    games = Game.objects.filter(in_class=None).select_related("in_study__study", "in_study__arm", "progress")
     game, now = get_object_or_404(games.defer("progress__state"), pk=pk), timezone.now()
     form = _NoticeForm(request.POST if request.method == "POST" else None)
     if form.is_bound and _send(request, form, [game], "The game has ended"):
@@ -121,7 +121,7 @@ def _game(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def _end(request: HttpRequest, pk: int) -> HttpResponse:
     _need(_may_act(request))
-    game = get_object_or_404(Game, pk=pk)
+    game = get_object_or_404(Game, pk=pk, in_class=None)
     if _end_with_pay(request, game):
         paid = " Both players' pay is in the ledger." if game.between_people else ""
         messages.success(request, f"The game has been ended.{paid}")

@@ -6,6 +6,8 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from negotiation.classes import students
+from negotiation.classes.models import Classroom
 from negotiation.data.erasure import erase
 from negotiation.play.models import Game
 from negotiation.rules.formatting import money
@@ -26,7 +28,13 @@ def redo(records: Sequence[journal.Record]) -> list[str]:
     done = [line for record in in_order for line in _redo_batch(record)]
     erased = [record.erased for record in records if isinstance(record, journal.Erasure)]
     people = Enrolment.objects.filter(participant__uid__in=erased, erased_at=None)
-    return done + [_erase_again(pk) for pk in people.values_list("pk", flat=True)]
+    done += [_erase_again(pk) for pk in people.values_list("pk", flat=True)]
+    for classroom in Classroom.objects.filter(students__uid__in=erased).distinct():
+        if count := students.erase(
+            classroom, classroom.students.filter(uid__in=erased).values_list("pk", flat=True)
+        ):
+            done.append(f"{classroom}: {count} of its students are erased again.")
+    return done
 
 
 def _redo_batch(record: journal.Batch) -> Iterator[str]:

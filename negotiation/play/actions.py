@@ -42,6 +42,8 @@ class GameSettings:
     """Whether the page says so before a player proposes or accepts less than their no-deal score."""
     preparation_seconds: int = 0
     """The longest that the players may read their briefs before the clock starts."""
+    seed: int | None = None
+    """Games with the same seed get the same preferences. By default each game draws its own."""
 
 
 @transaction.atomic
@@ -60,7 +62,7 @@ def start_game(
     give_up_seats([player.pk for player in (first, second) if player])
     preparation = settings.preparation_seconds if second else 0
     scenario, aids = settings.scenario, settings.aids
-    now, seed = timezone.now(), secrets.randbits(_SEED_BITS)
+    now, seed = timezone.now(), secrets.randbits(_SEED_BITS) if settings.seed is None else settings.seed
     random = Random(seed)
     players = (first, second) if (random.random() < 0.5 or in_order) and not swapped else (second, first)
     opener = scenario.opener or ("" if second else scenario.role_names[players.index(None)])  # Or the bot.
@@ -111,7 +113,7 @@ def finish_preparation(participant_id: int) -> None:
 def start_clock(game: Game, now: datetime) -> None:
     """End the preparation. The caller holds the game's lock."""
     game.preparing, game.started_at = False, now
-    game.ends_at = now + timedelta(seconds=game.rules.limits.game_seconds)
+    game.ends_at = (game.paused_at or now) + timedelta(seconds=game.rules.limits.game_seconds)
     if opener := game.rules.opener:
         game.owed_by, game.owed_since = opener, now
     game.save(update_fields=["preparing", "started_at", "ends_at", "owed_by", "owed_since"])
@@ -134,6 +136,8 @@ def submit(participant_id: int, command_id: str, move: Move) -> None:
         raise IdReused
     if _is_from_an_earlier_game(participant_id, command, move):
         return
+    if game.paused_at and not game.outcome:
+        raise Refusal("paused", "The game is paused. Try again when it goes on.")
     if game.preparing and not game.outcome:
         raise Refusal("preparing", "The game starts when you are both ready.")
     if isinstance(move, moves.Say) and not game.outcome:

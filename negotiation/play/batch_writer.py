@@ -38,7 +38,7 @@ WITH usual AS (
     WHERE game.outcome || '' = ''  -- Spelt so that no plan begins from the index of all running games.
         AND game.free_chat  -- Otherwise the rules have to be asked.
         AND game.last_seq < %s  -- In a longer game, the player's messages have to be counted.
-        AND NOT game.preparing
+        AND NOT game.preparing AND game.paused_at IS NULL
         AND NOT EXISTS (
             SELECT FROM play_seat held  -- In this game or an earlier one.
             WHERE held.participant_id = own.participant_id AND EXISTS (

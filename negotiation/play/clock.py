@@ -1,4 +1,4 @@
-"""Keeps an outage from running down the players' clocks, whether it hits all of them or only some."""
+"""Stops the players' clocks: for an outage, whether it hits all of them or only some, and for a pause."""
 
 import logging
 from collections import defaultdict
@@ -34,14 +34,14 @@ def tick() -> datetime:
     before, now = clock.swept_at, timezone.now()
     gap = now - before
     if gap > _OUTAGE:
-        if moved := _move_on(Game.objects.filter(outcome=""), gap, now):
+        if moved := _move_on(Game.objects.filter(outcome="", paused_at=None), gap, now):
             note = f"No sweep for {gap.total_seconds():.0f} s: moved the clocks of {moved} games on."
             transaction.on_commit(lambda: logger.info(note))
         presence.restart_returns(before, now)
         signals.outage_found.send(Clock, gap=gap, now=now)
     elif now > before:
         for lost, games in time_lost(Seat.objects.filter(game__outcome=""), "game", before, now).items():
-            _move_on(Game.objects.filter(outcome="", id__in=games), lost, now)
+            _move_on(Game.objects.filter(outcome="", paused_at=None, id__in=games), lost, now)
         signals.ticked.send(Clock, before=before, now=now)
     clock.swept_at = now
     clock.save()
@@ -62,6 +62,25 @@ def time_lost(rows: QuerySet[Any], key: str, before: datetime, now: datetime) ->
 def postpone(rows: QuerySet[Any], since: str, gap: timedelta, now: datetime) -> None:
     """Move on the time at which something began, but not past now: it may have begun after the outage."""
     rows.exclude(**{since: None}).update(**{since: Least(F(since) + gap, Value(now))})
+
+
+def pause(games: QuerySet[Game]) -> None:
+    """Players see it at their next status, within a second. A game that is paused already stays as it is."""
+    games.filter(paused_at=None).update(paused_at=timezone.now())
+
+
+@transaction.atomic
+def resume(games: QuerySet[Game]) -> None:
+    """Give back all the time for which they stood still, whatever outage it held."""
+    now = timezone.now()
+    for since in set(games.values_list("paused_at", flat=True)):
+        if since:
+            _move_on(games.filter(paused_at=since), now - since, now)
+    games.update(paused_at=None)
+
+
+def extend(games: QuerySet[Game], more: timedelta) -> None:
+    games.filter(outcome="").update(ends_at=F("ends_at") + more)
 
 
 def _move_on(games: QuerySet[Game], gap: timedelta, now: datetime) -> int:

@@ -18,7 +18,7 @@ def games_to_review(now: datetime) -> set[int]:
     present = Q(participant__present_until__gt=now)
     seats = (
         Seat.objects.of_people()
-        .filter(game__outcome="")
+        .filter(game__outcome="", game__paused_at=None)
         .filter(
             Q(game__ends_at__lte=now)
             | Q(game__owed_since__lte=long_ago)
@@ -33,7 +33,7 @@ def games_to_review(now: datetime) -> set[int]:
 @transaction.atomic
 def review(game_id: int, now: datetime) -> None:
     game = Game.objects.select_for_update().get(id=game_id)
-    if game.outcome:
+    if game.outcome or game.paused_at:
         return
     seats = list(game.seats.select_related("participant"))
     for seat in seats:

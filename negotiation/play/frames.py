@@ -78,7 +78,7 @@ def status_frame(game: Game, seats: Iterable[Seat], role: str, now: datetime) ->
         return None
     own, partner = sorted(seats, key=lambda seat: seat.role != role)
     present = partner.participant is None or partner.participant.is_present(now)
-    status = running_status(game.ends_at, present, game.absence(seats), now)
+    status = running_status(game.ends_at, present, game.absence(seats), now, game.paused_at)
     return status | preparation_fields(game.preparing, bool(own.prepared_at), bool(partner.prepared_at))
 
 
@@ -86,8 +86,14 @@ def preparation_fields(preparing: bool, ready: bool, partner_ready: bool) -> Fra
     return {"preparation": {"ready": ready, "partner_ready": partner_ready}} if preparing else {}
 
 
-def running_status(ends_at: datetime, partner_present: bool, absence: Absence | None, now: datetime) -> Frame:
-    warning = None
+def running_status(
+    ends_at: datetime,
+    partner_present: bool,
+    absence: Absence | None,
+    now: datetime,
+    paused_at: datetime | None,
+) -> Frame:
+    warning, now = None, paused_at or now
     if absence and absence.warn_at <= now:
         left = seconds_until(absence.abandon_at, now)
         warning = {"role": absence.role, "reason": absence.reason, "seconds_left": left}
@@ -96,6 +102,7 @@ def running_status(ends_at: datetime, partner_present: bool, absence: Absence | 
         "seconds_left": seconds_until(ends_at, now),
         "partner_present": partner_present,
         "warning": warning,
+        **({"paused": True} if paused_at else {}),
     }
 
 

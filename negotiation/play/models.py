@@ -93,6 +93,9 @@ class Game(models.Model):
 
     # The clocks. After an outage, `clock.tick` moves them on.
     ends_at = models.DateTimeField()
+    paused_at = models.DateTimeField(
+        null=True, help_text="While it is set, no move is made and no clock runs."
+    )
     absence_limit = models.DurationField()
     owed_by = models.CharField(max_length=80, blank=True, help_text="The role that owes an answer.")
     owed_since = models.DateTimeField(null=True)

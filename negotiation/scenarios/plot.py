@@ -24,7 +24,7 @@ def deal_plot(space: DealSpace, terms: Terms | None = None, viewer: str | None =
     """`terms` are the deal reached, if any. A `viewer`'s role is called "you", and runs along the bottom."""
     scenario, order = space.scenario, [1, 0] if viewer == space.scenario.role_names[1] else [0, 1]
     roles = scenario.role_names
-    across, up = (_ticks(*_extent(space, place)) for place in order)
+    across, up = (round_ticks(*_extent(space, place)) for place in order)
 
     def positions(scores: ArrayLike) -> list[list[float]]:
         low, high = np.array([(across[end], up[end]) for end in (0, -1)], dtype=float)
@@ -42,7 +42,7 @@ def deal_plot(space: DealSpace, terms: Terms | None = None, viewer: str | None =
     frontier = list(
         dict.fromkeys((round(x), round(y)) for x, y in positions(space.frontier.scores[:, order]))
     )
-    labels = [_labels(ticks) for ticks in (across, up)]
+    labels = [tick_labels(ticks) for ticks in (across, up)]
     left, right = (max(0, _DIGIT_WIDTH * (max(map(len, own)) - 3)) for own in reversed(labels))
     if _DIGIT_WIDTH * (max(map(len, labels[0])) + 1) > _SIDE / (len(across) - 1):  # They would touch.
         step = across[1] - across[0]
@@ -86,7 +86,7 @@ def _extent(space: DealSpace, place: int) -> tuple[float, float]:
     return min(own.worst, own.no_deal), max(own.best, own.no_deal)
 
 
-def _ticks(low: float, high: float) -> list[Decimal]:
+def round_ticks(low: float, high: float) -> list[Decimal]:
     """Round numbers at even steps, from at most `low` to at least `high`."""
     start, end = Decimal(str(low)), Decimal(str(high)) + (low == high)
     power = Decimal(10) ** floor(log10((end - start) / _MOST_STEPS))
@@ -95,7 +95,7 @@ def _ticks(low: float, high: float) -> list[Decimal]:
     return [step * i for i in range(floor(start / step), ceil(end / step) + 1)]
 
 
-def _labels(ticks: list[Decimal]) -> list[str]:
+def tick_labels(ticks: list[Decimal]) -> list[str]:
     step, most = ticks[1] - ticks[0], max(abs(ticks[0]), abs(ticks[-1]))
     short = ((10**9, "bn"), (10**6, "M"), (10**3, "k")) if most >= 100_000 else ()
     size, suffix = next(((size, suffix) for size, suffix in short if 10 * step >= size <= most), (1, ""))

@@ -5,6 +5,7 @@ It holds no platform id and nothing that a participant wrote.
 """
 
 import os
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
@@ -54,7 +55,12 @@ _RECORD: TypeAdapter[Record] = TypeAdapter(Record)
 
 
 def note_erasure(person: Enrolment) -> None:
-    _append_after_commit(Erasure(erased=person.participant.uid))
+    note_erasures([person.participant.uid])
+
+
+def note_erasures(uids: Iterable[UUID]) -> None:
+    """Of participants in a study, or of students in a class."""
+    _append_after_commit(*(Erasure(erased=uid) for uid in uids))
 
 
 def note_batch(batch: PayBatch) -> None:
@@ -67,9 +73,9 @@ def note_batch(batch: PayBatch) -> None:
     )
 
 
-def _append_after_commit(record: Record) -> None:
+def _append_after_commit(*records: Record) -> None:
     # If the file can't be written, the change stands and the error is logged.
-    transaction.on_commit(lambda: append([record]), robust=True)
+    transaction.on_commit(lambda: append(list(records)), robust=True)
 
 
 def append(records: list[Record]) -> None:

@@ -14,6 +14,7 @@ from negotiation.play.models import Game, Participant
 from negotiation.studies import admission, rounds, steps
 from negotiation.studies.models import Enrolment, Study
 
+from . import classes
 from .context import page_context, scenario_context
 from .joining import remember_token, remembered_tokens
 from .steps import form_context, last_page, next_round_page, step_page, take_form
@@ -64,7 +65,9 @@ def _due_page(request: HttpRequest, participant: Participant, enrolment: Enrolme
         return redirect("play", token=token)
     if enrolment:
         return _game_page(request, enrolment, game, token)
-    return _game_page(request, get_object_or_404(Enrolment, practice=participant), game, token)
+    if practising := Enrolment.objects.filter(practice=participant).first():
+        return _game_page(request, practising, game, token)
+    return classes.seat_page(request, participant)
 
 
 def _game_page(

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.arrivals import arrivals, overload
+from tests.benchmarks.classes import classes
 from tests.benchmarks.compared import cpu, memory, pairs
 from tests.benchmarks.growth import growth, history
 from tests.benchmarks.readings import readings, worker
@@ -15,7 +16,7 @@ from tests.servers import ROOT, missing_programs
 
 PARTS = {
     part.__name__: part
-    for part in (cpu, pairs, readings, memory, arrivals, overload, history, worker, growth)
+    for part in (cpu, pairs, readings, memory, arrivals, overload, history, worker, growth, classes)
 }
 
 

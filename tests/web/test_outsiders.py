@@ -19,6 +19,9 @@ OPEN = {
     "join/<slug:slug>/": ("/join/{slug}/?rehearsal=forged", 403),
     "play/<slug:token>/": (f"/play/{NOBODY}/", 404),
     "play/<slug:token>/end/": (f"/play/{NOBODY}/end/", 404),
+    "play/<slug:token>/debrief/": (f"/play/{NOBODY}/debrief/", 404),
+    "class/?": ("/class", 200),
+    "class/<slug:key>/": ("/class/0123456789abcdef/", 404),
     "healthz": ("/healthz", 200),
     "healthz/parts": ("/healthz/parts", 200),
     "metrics": ("/metrics", 401),
@@ -49,7 +52,7 @@ def test_the_open_routes_tell_an_outsider_nothing_and_store_nothing(client, worl
             assert page.status_code == status, address
             assert not any(secret in page.text for secret in secrets)
             assert "default-src 'none'" in page["Content-Security-Policy"]
-            assert client.post(address.format(slug=world.study.slug)).status_code in (status, 405)
+            assert client.post(address.format(slug=world.study.slug)).status_code in (status, 400, 405)
     # /healthz stamps one row of its own, to find a full disk.
     assert [write for write in writes(queries) if '"play_diskcheck"' not in write] == []
 

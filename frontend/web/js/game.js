@@ -39,7 +39,8 @@ export class Game {
     const { channel, opener, hide_score } = this.scenario.limits;
     this.hasChat = channel !== "proposals";
     /** Whether a proposal only enters a deal that was reached in talk. */
-    this.recordsDeal = channel === "chat";
+    this.recordsDeal = channel === "chat" || Boolean(snapshot.class?.face_to_face);
+    this.inClass = snapshot.class;
     /** The role that makes the first move, or "". */
     this.opener = opener ? this.scenario.roles[opener === "first" ? 0 : 1] : "";
     /** Whether totals are shown before the end. */
@@ -64,7 +65,7 @@ export class Game {
   /** @param {Status} status */
   setStatus(status) {
     this.status = status;
-    this.timeLeft.set(status.seconds_left);
+    this.timeLeft.set(status.seconds_left, status.paused);
     if (status.warning) this.timeToAbandonment.set(status.warning.seconds_left);
   }
 
@@ -163,13 +164,16 @@ export class Game {
 /** Counts down from the server's latest figure on the monotonic clock, so the device's date doesn't matter. */
 export class Countdown {
   #endsAt = 0;
+  /** @type {number | null} */
+  #pausedAt = null;
 
   /** @param {number} seconds */
-  set(seconds) {
+  set(seconds, paused = false) {
+    this.#pausedAt = paused ? seconds : null;
     this.#endsAt = performance.now() + seconds * 1000;
   }
 
   get seconds() {
-    return Math.max(0, Math.ceil((this.#endsAt - performance.now()) / 1000));
+    return this.#pausedAt ?? Math.max(0, Math.ceil((this.#endsAt - performance.now()) / 1000));
   }
 }

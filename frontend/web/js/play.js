@@ -8,6 +8,7 @@ import { byId, setAvailable } from "./dom.js";
 import { Game } from "./game.js";
 import { Outbox } from "./outbox.js";
 import { remember } from "./storage.js";
+import { renderClass, showDebriefIsOut } from "./views/class.js";
 import { gameScreen } from "./views/game-screen.js";
 import { endWait, offerLeave, showLobby, showUnmatched } from "./views/lobby.js";
 import { preparationScreen } from "./views/preparation.js";
@@ -19,6 +20,9 @@ const BEFORE_RELOAD_MS = 500;
 
 // `game` is the one that the server wrote the page for. Without `fitsAnyGame`, another game needs a page of its own.
 const { socketPath = "", entered, demo, game: pageGame = "", fitsAnyGame } = byId("play").dataset;
+/** Only a student's page has this: the name of the scenario that it was written for. */
+const { classScenario } = byId("play").dataset;
+const inClass = classScenario !== undefined;
 const connection = new Connection(socketPath, { onFrame, onLost: render });
 const outbox = new Outbox(connection, render);
 const indicator = connectionState();
@@ -40,7 +44,8 @@ function onFrame(frame) {
   if (isForAnotherPage(frame)) return reload();
   switch (frame.type) {
     case "waiting":
-      showLobby(frame);
+      if (inClass) showScreen("instructions", "Waiting for your teacher");
+      else showLobby(frame);
       if (leaving) leave();
       break;
     case "unmatched":
@@ -71,6 +76,9 @@ function onFrame(frame) {
     case "typing":
       screen?.partnerTyped();
       break;
+    case "debrief":
+      showDebriefIsOut();
+      break;
     case "ack":
       outbox.acknowledged(frame.id);
       break;
@@ -84,6 +92,8 @@ function onFrame(frame) {
 /** @param {Frame} frame */
 function isForAnotherPage(frame) {
   const shown = game?.id ?? pageGame;
+  if (inClass && frame.type === "unmatched") return true;
+  if (inClass && !shown && frame.type === "snapshot") return frame.scenario.name !== classScenario;
   if (frame.type === "snapshot") return shown ? frame.game !== shown : fitsAnyGame !== "true";
   return Boolean(shown) && (frame.type === "waiting" || frame.type === "unmatched");
 }
@@ -114,7 +124,7 @@ function onSnapshot(snapshot) {
     for (const event of snapshot.events) if (event.seq > seen) screen?.happened(event);
   } else {
     endWait();
-    game = new Game(snapshot, demo !== "true");
+    game = new Game(snapshot, demo !== "true" && !inClass);
     remember("game", game.id);
     showGame(game);
     if (!game.ending) alertInTitle("Your game has started");
@@ -158,7 +168,8 @@ function render() {
   if (outdated) return;
   if (game) showGame(game);
   const finished = unmatched || (Boolean(game?.ending) && outbox.commands.length === 0);
-  if (finished) connection.retire();
+  if (finished && !inClass) connection.retire(); // A student waits for the next round.
+  if (game) renderClass(game);
   indicator.render({ live: connection.live, needed: !finished });
   (screen ?? preparation)?.render();
 }
@@ -175,8 +186,10 @@ function enter() {
   render();
 }
 
-byId("start").addEventListener("click", enter, { once: true });
+if (!inClass) {
+  byId("start").addEventListener("click", enter, { once: true });
+  setAvailable(byId("start"), true);
+}
 byId("ready").addEventListener("click", () => connection.send({ type: "ready" }));
 offerLeave(leave);
-setAvailable(byId("start"), true);
 if (entered === "true") enter();

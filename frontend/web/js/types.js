@@ -66,7 +66,7 @@
  * @typedef {{type: "corrections", standing: Record<string, Value | null>,
  *   overturned: Record<string, Value | null>}} Corrections
  * @typedef {{role: string, reason: "away" | "silent", seconds_left: number}} Warning
- * @typedef {{type: "status", seconds_left: number, partner_present: boolean, warning: Warning | null,
+ * @typedef {{type: "status", seconds_left: number, partner_present: boolean, paused?: true, warning: Warning | null,
  *   preparation?: {ready: boolean, partner_ready: boolean}}} Status
  * @typedef {{type: "waiting", seconds_waited: number, seconds_left: number,
  *   ready_check?: {seconds_left: number, confirmed: boolean}}} Waiting
@@ -92,12 +92,14 @@
  * @property {Corrections | null} corrections
  * @property {Dismissal | null} dismissal
  * @property {Notice[]} notices
+ * @property {{round: number, pair: number, face_to_face: boolean, side: string[], partners: string[]}} [class]
  * @property {Status | null} status
  *
  * @typedef {Waiting | Unmatched | Snapshot | GameEvent | Reading | Corrections | Dismissal | Notice | Status
  *   | {type: "ack", id: string}
  *   | {type: "refused", id: string | null, reason: string, message: string}
  *   | {type: "typing"}
+ *   | {type: "debrief"}
  *   | {type: "heartbeat"}} Frame
  */
 

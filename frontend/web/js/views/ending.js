@@ -65,6 +65,7 @@ function describe(game, { outcome, role, pay }) {
     case "timed_out":
       return ["No deal", "The time ran out."];
     case "abandoned": {
+      if (game.inClass) return ["No deal", "The time ran out while you were both away."];
       // `role` is the first to go. The other gets the base pay, unless they left too.
       const both = !game.inRounds && role !== game.role && Number(pay) < Number(game.scenario.pay.base);
       if (role !== game.role && !both && game.events.length === 1 && game.status?.preparation) {
@@ -73,6 +74,7 @@ function describe(game, { outcome, role, pay }) {
       return ["The game was abandoned", `${both ? "You both" : who} stayed away or silent for too long.`];
     }
     case "stopped":
+      if (game.inClass) return ["No deal", "Your teacher ended the game."];
       return ["The game was ended", "The researchers ended it. Neither of you did anything wrong."];
     default:
       return ["The game has ended", ""];

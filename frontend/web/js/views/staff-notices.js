@@ -1,4 +1,4 @@
-// What the researchers tell both players. A notice stays in sight until the player puts it away.
+// What the researchers or a teacher tell both players. A notice stays in sight until the player puts it away.
 
 /** @import {Notice} from "../types.js" */
 
@@ -8,6 +8,7 @@ import { recall, remember } from "../storage.js";
 
 const list = byId("staff-notice-list");
 const toggle = byId("staff-notice-toggle");
+const from = byId("staff-notice-heading").textContent ?? "";
 let last = 0;
 /** The number of the last notice at the time when the player hid them. */
 let hiddenAt = recall("notices-hidden", 0);
@@ -18,12 +19,12 @@ export function showNotices(notices) {
   for (const { number, text } of fresh) {
     last = number;
     list.prepend(element("p", { dir: "auto" }, text));
-    if (number > hiddenAt) announce(`From the researchers: ${text}`, { urgent: true });
+    if (number > hiddenAt) announce(`${from}: ${text}`, { urgent: true });
   }
   render();
   if (fresh.length === 0 || last <= hiddenAt) return;
   list.scrollTop = 0;
-  alertInTitle("A notice from the researchers");
+  alertInTitle(`A notice ${from.toLowerCase()}`);
   if (!document.hasFocus()) chime();
 }
 

@@ -1,0 +1,1 @@
+"""Classes: a teacher's students, the rounds that they play, and the debrief."""
