@@ -134,12 +134,24 @@ def test_a_batch_stores_a_message_for_each_game_and_tells_its_players_only(monke
     messages = [(next(iter(match.players.values())), "a", f"in game {match.id}") for match in matches]
     assert store((outsider.id, "a", "let me in"), *messages) == [False, *[POSTGRES] * 3]
     expected = [
-        (seat.participant_id, event_frame(event.game, seat, event))
+        (seat.participant_id, news.of_game(event.game.uid, event_frame(event.game, seat, event)))
         for event in Event.objects.all()
         for seat in event.game.seats.exclude(participant=None)
     ]
     assert len(expected) == (5 if POSTGRES else 0)
     assert dict(published) == dict(expected) and len(published) == len(expected)
+
+
+def test_the_shortcut_stores_nothing_during_a_preparation_or_for_an_earlier_game():
+    match, preparing = Match(), Match(preparation_seconds=60)
+    worker = match.players["worker"]
+    match.do("worker", "say", command_id="old", text="hello")
+    match.do("worker", "walk_away")
+    people = Participant.objects.filter(pk__in=match.players.values())
+    second = actions.start_game(actions.GameSettings(match.game.rules, []), *people)
+    assert store((worker, "old", "hello"), (preparing.players["worker"], "a", "early")) == [False, False]
+    assert store((worker, "new", "again")) == [POSTGRES]
+    assert second.events.count() == POSTGRES
 
 
 def test_a_locked_game_holds_up_no_other():
