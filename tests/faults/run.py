@@ -46,6 +46,8 @@ def _rounds(parts, random):
 
 def run(site, faults, seed, people, while_dead=lambda part: None):
     """Returns the report, and whether the audit was clean."""
+    if worker := site.parts.get("worker"):  # It would exit if the first fault took its database as it loads.
+        eventually(lambda: _LOADED in worker.log.read_text(), "the worker to load its model", 180)
     command = [sys.executable, "-m", "tests.faults.rehearsal", site.url, str(people), str(seed)]
     env = site.env | {"DJANGO_SETTINGS_MODULE": "negotiation.settings"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
