@@ -36,6 +36,7 @@ class World:
             "classes/": Teacher().classroom.pk,
             "/study/": self.study.pk,
             "/r/": self.study.pk,
+            "preview/": self.study.pk,
             "game/": self.player.seat.game_id,
             "participant/": self.finished[0].id,
             "enrolment/": self.finished[0].id,
@@ -56,6 +57,7 @@ class World:
             "content_type_id": ContentType.objects.get_for_model(Study).pk,
             "key": Classroom.objects.first().key,
             "number": 1,
+            "factor_id": 1,
             "app_label": "studies",
             "url": "nothing/",
         }

@@ -160,7 +160,7 @@ export function fitToRules(game) {
   for (const list of document.querySelectorAll('[data-seat="rules"]')) {
     list.replaceChildren(...(game.scenario.rules ?? []).map((rule) => element("li", {}, rule)));
   }
-  const wordings = { "no-chat": !game.hasChat, "records-deal": game.recordsDeal };
+  const wordings = { "no-chat": !game.hasChat, "records-deal": game.recordsDeal, "face-to-face": game.inClass?.face_to_face };
   for (const [name, applies] of Object.entries(wordings)) {
     for (const node of applies ? document.querySelectorAll(`[data-if-${name}]`) : []) {
       const words = [...node.childNodes].find((child) => child.nodeType === Node.TEXT_NODE);
