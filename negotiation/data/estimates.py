@@ -33,7 +33,8 @@ class _Spread:
     @classmethod
     def of(cls, values: Sequence[float], pairs: Sequence[Pair]) -> "_Spread":
         centre = fmean(values)
-        people, couples = defaultdict(list), defaultdict(list)
+        people: dict[Hashable, list[float]] = defaultdict(list)
+        couples: dict[Hashable, list[float]] = defaultdict(list)
         for value, pair in zip(values, pairs, strict=True):
             for own in (people[pair[0]], people[pair[1]], couples[frozenset(pair)]):
                 own.append(value - centre)

@@ -119,7 +119,8 @@ def load(game_ids: list[int], platform_ids: bool = False) -> Iterator[Record]:
         }
         for game in games.filter(pk__in=ids).values(*_GAME):
             own = {name: rows[game["pk"]] for name, rows in parts.items()}
-            row, own_seats = dict(game, levels=levels(game["in_study__arm"])), seats[game["pk"]]
+            row: Row = {**game, "levels": levels(game["in_study__arm"])}
+            own_seats = seats[game["pk"]]
             source = json.loads(row["imported__source"] or "null")
             if source is None:
                 studies = [people[s.participant]["study"] for s in own_seats if s.participant in people]

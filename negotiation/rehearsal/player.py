@@ -150,9 +150,8 @@ def is_own_turn(snapshot: Frame, events: list[Frame]) -> bool:
     if not events:
         return scenario.opener in ("", role)
     mover = events[-1]["role"]
-    return (
-        replay(scenario, _history(events)).waits_for(scenario, mover) or scenario.partner_of(mover)
-    ) == role
+    owing = replay(scenario, _history(events)).waits_for(scenario, mover) or scenario.partner_of(mover)
+    return bool(owing == role)
 
 
 def _history(events: list[Frame]) -> list[Played]:

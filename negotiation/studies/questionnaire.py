@@ -167,10 +167,10 @@ class Questionnaire:
 
 def most_for_guesses(study: Study, once_played: bool = False) -> Decimal:
     """The most that one person's guesses can earn: in all, or `once_played`, after their last game."""
-    paid = study.questions.filter(kind=Kind.PRIORITIES, pay__gt=0)
+    paid = study.questions.filter(kind=Kind.PRIORITIES)
     left = 1 if once_played else study.rounds
     times = {Part.PREPARATION: 0 if once_played else left, Part.ROUND: left, Part.AFTER: 1}
-    return sum(((one.pay or 0) * times.get(Part(one.part), 0) for one in paid), Decimal(0))
+    return sum((one.pay * times.get(Part(one.part), 0) for one in paid if one.pay), Decimal(0))
 
 
 def questions_to_answer(study: Study) -> float:

@@ -77,7 +77,7 @@ class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-ar
     ]
 
     def get_formset(self, request: HttpRequest, obj: Study | None = None, **kwargs: Any) -> Any:
-        formset = super().get_formset(request, obj, **kwargs)
+        formset: Any = super().get_formset(request, obj, **kwargs)
         if level := formset.form.base_fields.get("level"):
             level.queryset = Level.objects.filter(factor__study=obj).select_related("factor")
             level.empty_label = "Every level"

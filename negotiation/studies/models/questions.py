@@ -161,7 +161,8 @@ class Question(models.Model):
         return {}
 
     def _errors_in_settings(self) -> dict[str, str]:
-        errors, has_items = {}, self.kind in (self.Kind.GRID, self.Kind.PRIORITIES)
+        errors: dict[str, str] = {}
+        has_items = self.kind in (self.Kind.GRID, self.Kind.PRIORITIES)
         if self.part in self.BEFORE_PAIRING:
             later = "Roles, levels and partners are dealt after the lobby. Choose a later part."
             needs_a_game = {
