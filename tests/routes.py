@@ -28,12 +28,13 @@ class World:
     """A study with a deal, its pay in a batch, and a game that is still running."""
 
     def __init__(self, **study):
+        classroom = Teacher().classroom
         self.study = make_study(**study)
         self.finished = pair(self.study)
         deal(*self.finished)
         self.player, self.partner = pair(self.study)
         self._ids = {  # By the first of these words that a route has.
-            "classes/": Teacher().classroom.pk,
+            "classes/": classroom.pk,
             "/study/": self.study.pk,
             "/r/": self.study.pk,
             "preview/": self.study.pk,
