@@ -50,7 +50,7 @@ def form(*issues, **fields):
         "second_role": "tenant",
         "first_no_deal_score": 0,
         "second_no_deal_score": 20,
-        **Limits().model_dump(),
+        **dict(Limits()),
         "currency": "€",
         "base_pay": "1.00",
         "grid": json.dumps(issues),
