@@ -34,7 +34,7 @@ def add(client, study, name, **typed):
 def test_only_what_is_ticked_is_stored_and_numbers_are_read_as_typed(admin_client):
     study = van_study()
     points, rate = "varies/roles/buyer/points/Pickup", "varies/pay/per_point"
-    typed = {NO_DEAL: "on", f"new2-{NO_DEAL}": "1,200", points: "on", f"new2-{points}/Later": "−50,5"}
+    typed = {NO_DEAL: "on", f"new2-{NO_DEAL}": "1,200", points: "on", f"new2-{points}/Later": "\u221250,5"}
     typed |= {rate: "on", f"new2-{rate}": "0,002", f"new2-{BRIEF}": "Not ticked", "new1-varies/pay/base": "?"}
     add(admin_client, study, "power", **typed)
     assert [level.changes for level in Level.objects.all()] == [
