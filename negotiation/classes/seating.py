@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from negotiation.play import actions, clock, news
-from negotiation.play.models import Game, Participant, Seat
+from negotiation.play.models import Game, Participant, Seat, SeatQuerySet
 from negotiation.rules.moves import Refusal
 from negotiation.rules.scenario import Scenario
 
@@ -251,7 +251,7 @@ def break_up(classroom: Classroom, game_id: int) -> bool:
     return True
 
 
-def _leave_seats(seats: QuerySet[Seat]) -> None:
+def _leave_seats(seats: SeatQuerySet) -> None:
     holders = list(seats.of_people().filter(current=True).values_list("participant", flat=True))
     actions.give_up_seats(holders)
     _tell(holders)

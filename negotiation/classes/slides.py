@@ -256,7 +256,10 @@ class Slides:
             return issue.value_in_words(self.debrief.best_joint_deal.terms[issue.name])
         table = self.debrief.space.tables[self.debrief.scenario.issues.index(issue)]
         joint = table.points[0].sum(axis=1).round(6)
-        best = [issue.value_in_words(table.values[place]) for place in np.flatnonzero(joint == joint.max())]
+        best = [
+            issue.value_in_words(table.values[place])
+            for place in np.flatnonzero(joint == joint.max()).tolist()
+        ]
         if len(best) == len(joint):
             return ""
         return " or ".join(best[:_MOST_VALUES]) + " and others" * (len(best) > _MOST_VALUES)
@@ -338,7 +341,8 @@ class Slides:
         debrief, game = self.debrief, pair.game
         members = list(pair.members.select_related("student"))
         names = [member.student.name for member in members]
-        lines, offers = [], []
+        lines: list[Context] = []
+        offers: list[tuple[int, str, Point]] = []
         for step, event in enumerate(masked_log(game, game.last_seq)[0], 1):
             side = debrief.roles.index(event.role) if event.role else None
             text, terms = event.data.get("text", ""), event.data.get("terms")

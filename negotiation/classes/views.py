@@ -4,7 +4,7 @@ Students' pages are in `web/classes.py`.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 from uuid import UUID, uuid4
 
 import segno
@@ -71,7 +71,8 @@ def _index(request: HttpRequest) -> HttpResponse:
         fields = {name: form.cleaned_data[name] for name in ("name", "scenario")}
         with transaction.atomic():
             classroom, _ = Classroom.objects.get_or_create(
-                key=form.cleaned_data["key"], defaults={"teacher": request.user, "code": new_code, **fields}
+                key=form.cleaned_data["key"],
+                defaults={"teacher": cast(User, request.user), "code": new_code(), **fields},
             )
             students.add_roster(_own(request, classroom.pk), form.cleaned_data["roster"])
         return redirect("class", classroom.pk)

@@ -37,11 +37,12 @@ def load_updates(participant_id: int, after_seq: int | None, of_game: str | None
     seat, partner = sorted(seats, key=lambda seat: seat.participant_id != participant_id)
     if seat.participant_id != participant_id:
         return Updates()  # The seat has just been handed to another, and news is coming.
-    unseen = game.events.filter(seq__gt=after_seq or 0, seq__lte=game.last_seq)
+    # A whole class gets its new games at once, so nothing is asked for that can't be there.
+    unseen = game.events.filter(seq__gt=after_seq or 0, seq__lte=game.last_seq) if game.last_seq else ()
     events = [event_frame(game, seat, event) for event in unseen]
-    latest = game.readings.filter(seq__lte=game.last_seq).last()
+    latest = game.readings.filter(seq__lte=game.last_seq).last() if game.last_seq else None
     reading = reading_frame(seat, latest) if latest else None
-    made = list(seat.corrections.all())
+    made = list(seat.corrections.all()) if "board" in seat.aids else []
     corrections = corrections_frame(made, latest) if "board" in seat.aids else None
     dismissed = _dismissed(seat).first() if "risk" in seat.aids else None
     dismissal = dismissal_frame(dismissed) if dismissed else None
