@@ -140,7 +140,7 @@ class Person:
     def _ranks(self, page: Page) -> dict[str, str]:
         """A guess at the partner's priorities uses each rank once."""
         names = sorted(str(tag["name"]) for tag in page.html.select("form[data-step] select"))
-        ranks = {}
+        ranks: dict[str, str] = {}
         for _, of_one_question in groupby(names, key=lambda name: name.partition("_")[0]):
             fields = list(of_one_question)
             self._random.shuffle(fields)
@@ -185,7 +185,7 @@ def _numbers(question: Question) -> list[str]:
     """Some that a question takes, spelt as they are stored."""
     numbers = [0, 1, 42, *(bound for bound in (question.lowest, question.highest) if bound is not None)]
     with suppress(ValueError):
-        numbers.append(read_score(question.right_answer))
+        numbers.append(float(read_score(question.right_answer)))
     return [
         f"{Decimal(str(number)).normalize():f}" for number in numbers if question.is_within_bounds(number)
     ]

@@ -18,8 +18,6 @@ from .models import Enrolment, Study, StudyGame, lock_study
 
 Ending, Stage = Enrolment.Ending, Enrolment.Stage
 
-_SHORT_ABSENCE = timedelta(seconds=60)
-
 
 @transaction.atomic
 def join(study: Study, wants_bot: bool = False, simulated: bool = False) -> Participant:
@@ -149,7 +147,7 @@ def _review(study: Study, now: datetime, releasing: bool = False) -> None:
         Enrolment.objects.bulk_update(waiting, ["waited", "seen_waiting_at"], batch_size=200)
     if study.state == Study.State.CLOSED:
         for enrolment in waiting:
-            if not _has_left(enrolment, now):
+            if not enrolment.has_left_the_lobby(now):
                 steps.end_at_close(enrolment)
             elif releasing:
                 end_without_game(enrolment, Ending.LEFT_LOBBY)
@@ -183,7 +181,7 @@ def _end_of_wait(
     """How a wait ends, if it is over. A ready check that began in time extends it."""
     seconds = (now - (enrolment.waiting_since or now)).total_seconds()
     seconds -= study.ready_seconds if enrolment.called_at else 0
-    over, stayed = seconds >= enrolment.longest_wait, not _has_left(enrolment, now)
+    over, stayed = seconds >= enrolment.longest_wait, not enrolment.has_left_the_lobby(now)
     if over:
         stayed = stayed and ledger.waited_in_vain(study, enrolment.waited_this_round)
     if matcher and enrolment.round > 1:
@@ -202,12 +200,6 @@ def _count_wait(enrolment: Enrolment, now: datetime) -> None:
     if present and seen and seen < now:
         enrolment.waited += now - seen
     enrolment.seen_waiting_at = max(now, seen or now) if present else None
-
-
-def _has_left(enrolment: Enrolment, now: datetime) -> bool:
-    """Whether their page is closed, and they have missed more of the wait than a reload would explain."""
-    missed = now - (enrolment.waiting_since or now) - enrolment.waited_this_round
-    return missed > _SHORT_ABSENCE and not enrolment.participant.is_present(now)
 
 
 def _missed_the_call(study: Study, enrolment: Enrolment, now: datetime) -> bool:

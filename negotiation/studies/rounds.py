@@ -146,7 +146,7 @@ class Matcher:
 
     def __init__(self, study: Study, now: datetime) -> None:
         self._study, self._now = study, now
-        self._courses = _courses(study)
+        self._courses = _courses(study, now)
 
     def pairs(self, waiting: Sequence[Enrolment]) -> list[Pair]:
         """Earlier ones are served first."""
@@ -221,24 +221,24 @@ class Matcher:
         return sum(find_partner(one, set()) for one in fewer)
 
 
-def _courses(study: Study) -> dict[int, _Course]:
+def _courses(study: Study, now: datetime) -> dict[int, _Course]:
     """By participant, for all who have had a game and whose part has not ended."""
     unended = study.enrolments.filter(stage__in=[Stage.WAITING, Stage.SEATED, Stage.BETWEEN])
-    stages = {pk: rest for pk, *rest in unended.values_list("pk", "stage", "participant__present_until")}
+    expected = {
+        one.pk: one.stage != Stage.WAITING or not one.has_left_the_lobby(now)
+        for one in unended.select_related("participant")
+    }
     played = Seat.objects.filter(participant__enrolment__in=unended).values("game")
     games: dict[tuple[int, int | None], list[int]] = defaultdict(list)
-    for game, arm, player in Seat.objects.filter(game__in=played).values_list(
+    for game, arm, holder in Seat.objects.filter(game__in=played).values_list(
         "game", "game__in_study__arm", "participant"
     ):
-        games[game, arm].append(player)
+        games[game, arm].append(holder or 0)
     courses: dict[int, _Course] = {}
-    for (_, arm), players in games.items():
+    for (_, first_arm), players in games.items():
         for side, player in enumerate(players):
-            if player in stages:
-                stage, present_until = stages[player]
-                # One whom the server cut off still has a lease. One who closed the page has none.
-                on_the_way = stage != Stage.WAITING or present_until is not None
-                course = courses.setdefault(player, _Course(arm, side, 1, on_the_way, set()))
+            if player in expected:
+                course = courses.setdefault(player, _Course(first_arm, side, 1, expected[player], set()))
                 course.next_round += 1
                 course.met.add(players[1 - side])
     return courses

@@ -99,7 +99,7 @@ def test_two_prepared_rounds_with_an_old_tab_and_the_back_button(server, new_pla
 
     walk_away(bob)
     answer_about_the_round(ann)
-    expect(ann.page.get_by_text("You have played all 2 rounds.")).to_be_visible()
+    expect(ann.page.get_by_text("You have played both rounds.")).to_be_visible()
     ann.check_page()
     answers = server.sql("SELECT round, count(*) FROM studies_answer GROUP BY round")
     assert answers == [(1, 7), (2, 5)]

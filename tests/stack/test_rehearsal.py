@@ -35,7 +35,7 @@ study.questions.create(part="prepare", name="target", text="Your target?", kind=
 study.questions.create(part="round", name="guess", text="What did they want?", kind="priorities", pay="0.37")
 study.questions.create(part="after", name="words", text="Any words?", kind="text")
 """
-TALK = "SELECT 1 FROM play_event JOIN play_game game ON game.id = game_id WHERE game.kind = 'people'"
+FINISHED = "SELECT 1 FROM studies_enrolment WHERE ending = 'finished'"
 
 
 def start(env, *options):
@@ -48,7 +48,7 @@ def test_a_draft_with_every_step_is_rehearsed_by_the_admins_link_through_a_crash
     link = f"{server.url}/join/aids/?{prolific.QUERY}"
     with start(server.env, "--players=38", f"--url={link}") as rehearsal:
         try:
-            eventually(lambda: len(server.sql(TALK)) > 20 or rehearsal.poll() is not None, "games", 240)
+            eventually(lambda: server.sql(FINISHED) or rehearsal.poll() is not None, "games", 240)
             server.kill()
             server.start()
             report, errors = rehearsal.communicate(timeout=240)

@@ -196,8 +196,10 @@ def test_a_drop_out_leaves_one_over_who_waits_only_while_someone_could_come(time
     assert [person.told["type"] for person in first] == ["waiting"] * 2
     second[0].do("walk_away")
     lobby.leave(second[0].id)
-    go_on(second[1])
-    time.run(4, present=everyone)
+    presence.release(second[1].id)
+    second[1].post("next_round", "end/", round=1)
+    time.run(2, present=everyone[:2])  # The lobby's page takes a moment to open its socket.
+    time.run(2, present=everyone)
     [over] = (person for person in first if person.enrolment.ending)
     assert over.told["reason"] == "no_partner" and second[1].told["round"] == 2
     assert over.ledger == {"base": "3.00", "compensation": "0.50", "waiting": "0.11"}

@@ -134,7 +134,7 @@ def _longest_wait(study: Study, seats: list[Seat], number: int) -> int:
 def _check_draw(record: Record, enrolment: Enrolment, seats: list[Seat]) -> Iterator[str]:
     if not (enrolment.study.pays_one_round and enrolment.ending and seats):
         return
-    played = [number for number, seat in enumerate(seats, 1) if _was_played(seat)]
+    played: list[int | None] = [number for number, seat in enumerate(seats, 1) if _was_played(seat)]
     dropped_out = enrolment.ending in ("left", "left_lobby", "not_ready", "expired")
     if enrolment.paid_round not in (
         range(1, enrolment.study.rounds + 1) if dropped_out else played or [None]

@@ -1,6 +1,6 @@
 """One person's way through a study."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 from django.db.models import Q
@@ -8,6 +8,8 @@ from django.db.models import Q
 from negotiation.play.models import Participant
 
 from .design import Study
+
+_SHORT_ABSENCE = timedelta(seconds=60)
 
 
 class Enrolment(models.Model):
@@ -110,6 +112,11 @@ class Enrolment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.participant} in {self.study}"
+
+    def has_left_the_lobby(self, now: datetime) -> bool:
+        """Whether their page is closed, and they have missed more of the wait than a reload would explain."""
+        missed = now - (self.waiting_since or now) - self.waited_this_round
+        return missed > _SHORT_ABSENCE and not self.participant.is_present(now)
 
     @property
     def longest_wait(self) -> int:
