@@ -58,7 +58,7 @@ class Result:
     sides: tuple[list[Student], list[Student]]
     scores: Scores
     first_offer: Offer | None
-    """The first proposal. There is none face to face, where only the deal is entered."""
+    """The first proposal. There is none where a proposal only enters a deal that was reached in talk."""
 
     @property
     def terms(self) -> Terms | None:
@@ -99,9 +99,8 @@ class Debrief:
         sides: tuple[list[Student], list[Student]] = ([], [])
         for member in pair.members.all():
             sides[member.side].append(member.student)
-        offer = (
-            Offer(self.roles.index(first[0]), first[1]["terms"]) if first and not pair.face_to_face else None
-        )
+        is_offer = not pair.face_to_face and self.scenario.limits.channel != "chat"
+        offer = Offer(self.roles.index(first[0]), first[1]["terms"]) if first and is_offer else None
         return Result(pair.number, pair.game, sides, self.space.scores(pair.game.terms), offer)
 
     def points(self, issues: Sequence[Issue], terms: Terms) -> Scores:

@@ -22,6 +22,7 @@ def stages(participant_ids: Collection[int]) -> dict[int, str]:
     sharing = Member.objects.filter(
         student__in=students,
         pair__game__seats__current=True,
+        pair__game__seats__participant__isnull=False,  # The bot never gives up its seat.
         pair__broken_up=False,
     )
     waiting = students.exclude(pk__in=sharing.values("student")).values_list("participant", flat=True)

@@ -77,8 +77,9 @@ def _outcome(debrief: Debrief, result: Result, side: int) -> dict[str, Any]:
         "partner_score": _number(result.scores[1 - side]),
         "joint_score": _number(result.joint),
         "offered_first": result.first_offer and result.first_offer.side == side,
-        "minutes": game.ended_at and _number((game.ended_at - game.started_at).total_seconds() / 60),
     }
+    if game.ended_at and not game.preparing:
+        row["minutes"] = _number((game.ended_at - game.started_at).total_seconds() / 60)
     if terms:
         row |= {
             "left_on_table": _number(debrief.left_on_table(terms)),

@@ -38,6 +38,8 @@ class Wishes:
     """As `sides`, but it also gives way to finding a new partner."""
     met: Collection[frozenset[int]] = frozenset()
     """Each two who have played in one game."""
+    were_odd: Collection[int] = frozenset()
+    """Those who have shared a side or played the bot. Others get that turn first."""
 
 
 def make_pairs(students: Sequence[int], wishes: Wishes, random: Random) -> tuple[list[Sides], int | None]:
@@ -57,7 +59,7 @@ def _draw(students: list[int], wishes: Wishes, random: Random) -> tuple[list[lis
 
     def cost(pair: Sequence[int]) -> int:
         if len(pair) == 1:
-            return 0
+            return 100 * (pair[0] in wishes.were_odd)
         given, preferred = (
             pair[0] in own and own[pair[0]] == own.get(pair[1]) for own in (wishes.sides, wanted)
         )
@@ -108,6 +110,8 @@ def side_to_share(student: int, pairs: Sequence[Sides], wishes: Wishes) -> tuple
         pair, side = pairs[choice[0]], choice[1]
         everyone = pair[0] + pair[1]
         met = sum(frozenset((student, other)) in wishes.met for other in everyone)
-        return len(everyone), everyone[0] in wishes.groups, met, len(pair[side]), side != wanted, -choice[0]
+        against_given = wishes.sides.get(student, side) != side
+        planned, again = everyone[0] in wishes.groups, pair[side][0] in wishes.were_odd
+        return against_given, len(everyone), planned, met, len(pair[side]), side != wanted, again, -choice[0]
 
     return min(((place, side) for place in range(len(pairs)) for side in (0, 1)), key=cost)

@@ -5,7 +5,7 @@ import secrets
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import combinations, count
 from random import Random
@@ -101,9 +101,11 @@ def start(round: Round, matching: Matching) -> bool:
 
 def _wishes(classroom_id: int, students: Sequence[Student], last: Round | None, matching: Matching) -> Wishes:
     groups, preferred, tables = {}, {}, defaultdict(list)
+    sides = defaultdict(list)
     members = Member.objects.filter(pair__round__classroom=classroom_id, pair__broken_up=False)
     for student, pair, side, of_round in members.values_list("student", "pair", "side", "pair__round"):
         tables[pair].append(student)
+        sides[pair, side].append(student)
         if last and of_round == last.pk:
             preferred[student] = 1 - side if matching.roles == Roles.SWAPPED else side
             if matching.partners == Partners.SAME:
@@ -113,6 +115,12 @@ def _wishes(classroom_id: int, students: Sequence[Student], last: Round | None, 
         sides={s.pk: s.next_side for s in students if s.next_side is not None},
         preferred_sides=preferred,
         met={frozenset(two) for table in tables.values() for two in combinations(table, 2)},
+        were_odd={
+            student
+            for (pair, side), own in sides.items()
+            if len(own) > 1 or (pair, 1 - side) not in sides
+            for student in own
+        },
     )
 
 
@@ -142,7 +150,9 @@ def seat_latecomers(round: Round, student_ids: Collection[int], odd_one: OddOne)
     if lock_class(round.classroom_id).rounds.last() != round:
         raise Refusal("old_round", "A later round has begun.")
     if late := list(without_a_seat(round).filter(pk__in=student_ids)):
-        _seat(round, late, _wishes(round.classroom_id, [], None, Matching()), odd_one)
+        # One whose pair was broken up has read a brief, and in the other role would know both sides' points.
+        read = dict(Member.objects.filter(pair__round=round, student__in=late).values_list("student", "side"))
+        _seat(round, late, replace(_wishes(round.classroom_id, [], None, Matching()), sides=read), odd_one)
         _tell([student.participant_id for student in late])
     return len(late)
 

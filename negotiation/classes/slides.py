@@ -336,7 +336,7 @@ class Slides:
         ]
         return {"rows": rows, "issues": [issue.name for issue in self.debrief.scenario.issues]}
 
-    def replay(self, pair: Pair) -> Context:
+    def replay(self, pair: Pair, is_own: bool = False) -> Context:
         """One game, event by event, with the path of its proposals. It may still be running."""
         debrief, game = self.debrief, pair.game
         members = list(pair.members.select_related("student"))
@@ -347,7 +347,7 @@ class Slides:
             side = debrief.roles.index(event.role) if event.role else None
             text, terms = event.data.get("text", ""), event.data.get("terms")
             line = {"step": step, "kind": event.kind, "side": side, "role": event.role}
-            line["text"] = text if self.shows_names else without_names(text, names)
+            line["text"] = text if self.shows_names or is_own else without_names(text, names)
             line["time"] = "{}:{:02}".format(
                 *divmod(max(0, int((event.time - game.started_at).total_seconds())), 60)
             )
@@ -423,7 +423,7 @@ class Slides:
                 )
                 for issue in debrief.scenario.issues
             ],
-            "replay": self.replay(result.game.in_class),
+            "replay": self.replay(result.game.in_class, is_own=True),
         }
 
 

@@ -1,5 +1,6 @@
 """Who is in a class: the roster, joining by name, getting a seat back on another device, and erasure."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from negotiation.data import erasure
 from negotiation.play import actions, news
-from negotiation.play.models import Game, Notice, Participant, Seat
+from negotiation.play.models import MAX_NOTICE_LENGTH, Game, Notice, Participant, Seat
 from negotiation.rules.moves import Refusal
 from negotiation.studies import journal
 
@@ -32,6 +33,10 @@ _HEADINGS = re.compile(
     r"((first|last|full|given|family|sur|student|preferred) ?)?(names?|ids?|numbers?|no|e ?mail( address)?)"
     r"|students?|first|last"
 )
+_NAME_COLUMN = re.compile(r"(?!.*(user|group|team|course|class|section)).*names?|students?|first|last")
+_REFERENCE_COLUMN = re.compile(r"(.* )?(ids?|e ?mail( address)?)|(student |id )?(numbers?|no)")
+_MOST_TITLES = 3
+"""Lines above a roster's headings."""
 _LIST_MARK = re.compile(r"^\s*(\d{1,3}[.)]|[-*•])\s+")
 _REFERENCE = re.compile(r"\S+@\S+|[^\W\d_]{0,4}\d[\w./-]*")
 _EMAIL_AFTER_NAME = re.compile(r"\s+[<(]?([^\s@<>(),;]+@[^\s@<>(),;]+)[>)]?")
@@ -69,13 +74,11 @@ def read_roster(text: str) -> list[tuple[str, str]]:
         parts = text.split(separator)
         lines = parts if all(_read_line(part)[0] or not part.strip() for part in parts) else lines
     found: dict[str, tuple[str, str]] = {}
-    for number, line in enumerate(lines, 1):
-        name, reference = _read_line(line)
-        cells = [words for cell in re.split(r"[\t;,]", line) if (words := " ".join(_words(cell)))]
-        if not cells:
+    start = _after_headings(lines)
+    for number, line in enumerate(lines[start:], start + 1):
+        if not _words(line):
             continue
-        if not found and sum(bool(_HEADINGS.fullmatch(cell)) for cell in cells) * 2 > len(cells):
-            continue
+        name, reference = (start and _read_row(line, lines[start - 1])) or _read_line(line)
         try:
             name = tidy_name(name or reference)
         except Refusal as refusal:
@@ -85,6 +88,34 @@ def read_roster(text: str) -> list[tuple[str, str]]:
             raise Refusal("bad_roster", message)
         found[folded(name)] = name, reference[:200]
     return list(found.values())
+
+
+def _after_headings(lines: Sequence[str]) -> int:
+    """How many lines the columns' headings take up, with any title above them."""
+    filled = [(number, line) for number, line in enumerate(lines, 1) if _words(line)]
+    for place, (number, line) in enumerate(filled[: _MOST_TITLES + 1]):
+        cells = [words for cell in re.split(r"[\t;,]", line) if (words := " ".join(_words(cell)))]
+        known = [cell for cell in cells if _HEADINGS.fullmatch(cell)]
+        # "Last" or "Student" alone may be someone's name.
+        if len(known) > 1 or any("name" in cell for cell in known) or (known == cells and not place):
+            return number
+    return 0
+
+
+def _read_row(line: str, headings: str) -> tuple[str, str] | None:
+    """Without the columns that hold something else, such as a major. None if it doesn't fit the headings."""
+    separator = next((mark for mark in "\t;," if mark in headings), None)
+    if separator is None or len(line) + len(headings) > csv.field_size_limit():
+        return None
+    titles, cells = (next(csv.reader([own], delimiter=separator)) for own in (headings, line))
+    if len(cells) != len(titles):
+        return None
+    columns = [(" ".join(_words(title)), cell.strip()) for title, cell in zip(titles, cells, strict=True)]
+    name, reference = (
+        " ".join(cell for title, cell in columns if cell and kind.fullmatch(title))
+        for kind in (_NAME_COLUMN, _REFERENCE_COLUMN)
+    )
+    return (name, reference) if name and not _REFERENCE.fullmatch(name) else None
 
 
 def _read_line(line: str) -> tuple[str, str]:
@@ -158,7 +189,7 @@ def ask_for_seat(classroom: Classroom, typed: str, token: str) -> Participant:
 
 
 def _new_participant(token: str) -> Participant:
-    """A form that is sent again with another name needs a token of its own."""
+    """A form that is sent again after its link was shut out needs a new token."""
     used = Participant.objects.filter(token=token).exists()
     return Participant.objects.create() if used else Participant.objects.create(token=token)
 
@@ -231,7 +262,7 @@ def erase(classroom: Classroom, student_ids: Iterable[int]) -> int:
         for seat in Seat.objects.filter(game=pair.pk):
             erasure.erase_from_game(seat)
     for notice in Notice.objects.filter(game__in_class__round__classroom=classroom):
-        if (text := without_names(notice.text, names)[: len(notice.text)]) != notice.text:
+        if (text := without_names(notice.text, names)[:MAX_NOTICE_LENGTH]) != notice.text:
             Notice.objects.filter(pk=notice.pk).update(text=text)
     SeatRequest.objects.filter(student__in=students).delete()
     for student in students:

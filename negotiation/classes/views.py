@@ -316,7 +316,7 @@ def _debrief(request: HttpRequest, pk: int, number: int) -> HttpResponse:
         del titles["issues"]
     if not debrief.compatible:
         del titles["compatible"]
-    if round.face_to_face:
+    if round.face_to_face or round.rules.limits.channel == "chat":
         del titles["offers"]
     if "pair" in request.GET:
         pairs = {str(pair.number): pair for pair in round.pairs.all()}

@@ -51,6 +51,7 @@ def issue_types(space: DealSpace) -> list[IssueType]:
     """For each issue, what a teacher would call it, and for a trade the role that it matters more to.
 
     It is compatible if one value is best for both, and a conflict if it matters about as much to each.
+    One that is nothing to one role is a trade: the other gets it for free.
     """
     points = [table.points.mean(axis=0) for table in space.tables]
     stakes = np.array([np.ptp(both, axis=0) for both in points])
@@ -58,7 +59,8 @@ def issue_types(space: DealSpace) -> list[IssueType]:
     shares = stakes / np.where(totals > 0, totals, 1)
     types: list[IssueType] = []
     for both, share in zip(points, shares, strict=True):
-        if np.isclose(both, both.max(axis=0), rtol=1e-12).all(axis=1).any():
+        one_sided = share.any() and not share.all()
+        if not one_sided and np.isclose(both, both.max(axis=0), rtol=1e-12).all(axis=1).any():
             types.append(("compatible", None))
         elif share.min() >= _ABOUT_EQUAL * share.max():
             types.append(("conflict", None))

@@ -69,7 +69,7 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
                     "too_many_joins", "Too many have joined from your network. Try again in a minute."
                 )
             enter = students.ask_for_seat if "seat_back" in request.POST else students.join
-            token = enter(classroom, typed, _token(classroom, form_key)).token
+            token = enter(classroom, typed, _token(classroom, form_key, typed)).token
         except Refusal as refusal:
             context |= {"taken" if refusal.reason == "name_taken" else "problem": refusal.message}
             status = 429 if refusal.reason == "too_many_joins" else 400
@@ -85,9 +85,10 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "web/classes/join.html", {**context, **listed, **more}, status=status)
 
 
-def _token(classroom: Classroom, form_key: str) -> str:
-    """The same for a form that is sent twice. A key that is short enough to guess counts as none."""
-    seed = f"{classroom.pk} {form_key if len(form_key) >= 32 else secrets.token_urlsafe(24)}"
+def _token(classroom: Classroom, form_key: str, name: str) -> str:
+    """The same for a form that is sent twice with one name. A key short enough to guess counts as none."""
+    key = form_key if len(form_key) >= 32 else secrets.token_urlsafe(24)
+    seed = f"{classroom.pk} {key} {students.folded(name[:1000])}"
     return urlsafe_b64encode(salted_hmac(__name__, seed, algorithm="sha256").digest()[:24]).decode()
 
 

@@ -2,15 +2,17 @@
 
 import csv
 import io
+from copy import deepcopy
 from random import Random
 
 import pytest
 
 from negotiation.classes.debrief import Debrief
 from negotiation.classes.students import without_names
+from negotiation.rules.scenario import Scenario as Rules
 from negotiation.rules.scoring import score
-from negotiation.scenarios.models import Scenario
-from tests.classes.school import BEST, POOR, Teacher, agree
+from negotiation.scenarios.models import Scenario, store_scenario
+from tests.classes.school import BEST, JOB, POOR, Teacher, agree
 
 pytestmark = pytest.mark.django_db
 NAMES = ("Zelda", "Quentin", "Xenia", "Yusuf", "Wanda", "=Viktor")
@@ -92,8 +94,7 @@ def test_a_student_gets_their_own_page_once_it_is_released(played):
 
 def test_the_sheet_for_grading(played):
     teacher, _ = played
-    text = teacher.client.get(f"{teacher.url}grades.csv").content.decode("utf-8-sig")
-    rows = {row["name"]: row for row in csv.DictReader(io.StringIO(text))}
+    rows = sheet_of(teacher)
     assert rows.keys() == {*NAMES[:-1], "'=Viktor", "Absent Abe", "Ulrike"}
     assert (rows["Absent Abe"]["id"], rows["Absent Abe"]["outcome"]) == ("007", "Did not play")
     wanted = {
@@ -130,3 +131,48 @@ def test_every_ready_scenario_debriefs_with_no_result_and_with_any_deal():
         assert (
             debrief.scenario.shown(scores[1]).lstrip("\u2212") in second.debrief().context["own"]["scores"][0]
         )
+
+
+def test_a_student_reads_their_own_chat_as_it_was_written():
+    teacher = Teacher()
+    may, will = teacher.seat_in_order("May", "Will")
+    may.do("say", text="Will you start in May?")
+    will.do("walk_away")
+    teacher.do("release", 1)
+    assert "Will you start in May?" in will.debrief().text
+
+
+def sheet_of(teacher):
+    text = teacher.client.get(f"{teacher.url}grades.csv").content.decode("utf-8-sig")
+    return {row["name"]: row for row in csv.DictReader(io.StringIO(text))}
+
+
+def test_entering_a_deal_that_was_reached_in_a_chat_is_no_first_offer():
+    store_scenario(Rules.model_validate(JOB | {"name": "Talk", "limits": {"channel": "chat"}}))
+    teacher = Teacher("Talk")
+    pair = teacher.seat_in_order("Ann", "Bo")
+    for pupil in pair:
+        pupil.do("say", text="Low pay, June and Rome")
+    agree(*pair, BEST)
+    assert "offers" not in teacher.slide().context["titles"]
+    assert sheet_of(teacher)["Ann"]["offered_first"] == ""
+
+
+def test_an_issue_that_is_nothing_to_one_side_is_not_one_that_both_prefer():
+    job = deepcopy(JOB) | {"name": "Anywhere"}
+    job["roles"][0]["points"]["City"] = {"Oslo": 0, "Rome": 0}
+    store_scenario(Rules.model_validate(job))
+    teacher = Teacher("Anywhere")
+    agree(*teacher.seat_in_order("Ann", "Bo"), POOR)
+    assert "compatible" not in teacher.slide().context["titles"]
+    assert "Both want the same" not in teacher.slide("slide=issues").text
+    row = sheet_of(teacher)["Ann"]
+    assert (row["missed_compatible"], row["left_on_table"]) == ("", "270")
+
+
+def test_a_pair_who_were_still_reading_have_negotiated_for_no_minutes(time):
+    teacher = Teacher()
+    teacher.seat_in_order("Ann", "Bo", preparation=5)
+    time.skip(120)
+    teacher.do("end_all", 1)
+    assert sheet_of(teacher)["Ann"]["minutes"] == ""

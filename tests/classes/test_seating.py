@@ -179,3 +179,44 @@ def test_a_rematch_keeps_or_changes_partners_and_roles():
     teacher.do("end_all", 2)
     teacher.start(partners="new", roles="swapped")
     assert (ann.seat.role, ann.seat.game, ann.frame["class"]["round"]) == ("worker", di.seat.game, 3)
+
+
+def test_one_who_played_the_bot_and_misses_the_rematch_waits_for_a_seat():
+    teacher = Teacher()
+    (ann,) = teacher.admit("Ann")
+    teacher.start()
+    teacher.do("end_all", 1)
+    teacher.admit("Bo", "Cy")
+    presence.release(ann.participant)
+    teacher.start()
+    assert poll([ann.participant])[ann.participant].stage == stage_of(ann.frame) == "waiting"
+
+
+def test_those_whose_pair_is_broken_up_keep_the_role_whose_brief_they_have_read():
+    teacher = Teacher()
+    ann, bo, _, _ = teacher.seat_in_order("Ann", "Bo", "Cy", "Di")
+    for _ in range(6):
+        teacher.do("break_up", ann.seat.game_id)
+        teacher.do("pair_up", 1)
+        assert (ann.seat.role, bo.seat.role) == ("boss", "worker")
+    teacher.do("break_up", ann.seat.game_id)
+    teacher.do("shares", 1, *(late.id for late in teacher.admit("Ed")))
+    teacher.do("shares", 1, ann.id)
+    teacher.do("bot", 1, bo.id)
+    assert (ann.seat.role, bo.seat.role) == ("boss", "worker")
+
+
+@pytest.mark.parametrize("odd_one", ["bot", "shares"])
+def test_a_rematch_has_another_odd_one_out(odd_one):
+    teacher = Teacher()
+    teacher.admit(*"ABCDEFG")
+    teacher.start(odd_one=odd_one)
+    members = teacher.round.pairs.values_list("number", "members__side", "members__student")
+    everyone = {student: (pair, side) for pair, side, student in members}
+    places = list(everyone.values())
+    odd = {one for one, place in everyone.items() if places.count(place) > 1 or place[0] == 4}
+    wishes = seating._wishes(teacher.classroom.pk, [], teacher.round, seating.Matching())
+    for seed in range(30):
+        pairs, left_over = pairing.make_pairs(list(everyone), wishes, Random(seed))
+        place, side = pairing.side_to_share(left_over, pairs, wishes)
+        assert not odd & {left_over, *pairs[place][side]}

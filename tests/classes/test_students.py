@@ -34,6 +34,12 @@ MOVED = {"type": "unmatched", "reason": "moved"}
         ('name,e-mail\n"Lee, Ann",ann@uni.example', [("Lee, Ann", "ann@uni.example")]),
         ("Ann <a@uni.example>, Bo <b@uni.example>", [("Ann", "a@uni.example"), ("Bo", "b@uni.example")]),
         ("Ann Lee;40123", [("Ann Lee", "40123")]),
+        ("Negotiation, spring\n\nName\nAnn Lee", [("Ann Lee", "")]),
+        ("Roster\t\t\nName\tGroup\tMajor\nAnn Lee\t2\tLaw", [("Ann Lee", "")]),
+        ("Forename;Surname;Username;Email\nAnn;Lee;alee;a@uni.example", [("Ann Lee", "a@uni.example")]),
+        ('Student,ID,Section\n"Lee, Ann",ALEE,Law B', [("Lee, Ann", "ALEE")]),
+        ("Name,Email\nLee, Ann,a@uni.example", [("Lee, Ann", "a@uni.example")]),
+        ("Last, Ann\nBo\nStudent", [("Last, Ann", ""), ("Bo", ""), ("Student", "")]),
         ("40123\n40124", [("40123", "40123"), ("40124", "40124")]),
         ("राम\nरमा\n王芳", [("राम", ""), ("रमा", ""), ("王芳", "")]),
     ],
@@ -187,3 +193,18 @@ def test_erasing_a_student_leaves_their_name_nowhere_and_their_deal_in_place(
     assert teacher.slide().context["deal_count"] == 1
     teacher.do("delete")
     assert not (Classroom.objects.exists() or Student.objects.exists() or Game.objects.exists())
+
+
+def test_a_form_that_is_sent_again_with_another_name_opens_another_seat():
+    teacher = Teacher()
+    (ann,) = teacher.admit("Ann")
+    bo, again = (ann.client.post(ann.link, ann.form | {"name": "Bo"})["Location"] for _ in range(2))
+    assert ann.url != bo == again
+
+
+def test_erasing_a_short_name_leaves_the_rest_of_a_notice():
+    teacher = Teacher()
+    _, bo, _, di = teacher.seat_in_order("Ann", "Bo", "Cy", "Di")
+    teacher.do("announce", 1, text="Bo says: stop at 10:30")
+    teacher.do("erase", bo.id)
+    assert di.frame["notices"][0]["text"] == "[name] says: stop at 10:30"
