@@ -145,8 +145,8 @@ def without_a_seat(round: Round) -> QuerySet[Student]:
 
 
 @transaction.atomic
-def seat_latecomers(round: Round, student_ids: Collection[int], odd_one: OddOne) -> int:
-    """Pair these with each other, or raise a Refusal. Returns how many of them still lacked a seat."""
+def seat_latecomers(round: Round, student_ids: Collection[int], odd_one: OddOne | None) -> None:
+    """Pair those of these who still lack a seat, or raise a Refusal. With None, the odd one out waits."""
     if lock_class(round.classroom_id).rounds.last() != round:
         raise Refusal("old_round", "A later round has begun.")
     if late := list(without_a_seat(round).filter(pk__in=student_ids)):
@@ -154,13 +154,12 @@ def seat_latecomers(round: Round, student_ids: Collection[int], odd_one: OddOne)
         read = dict(Member.objects.filter(pair__round=round, student__in=late).values_list("student", "side"))
         _seat(round, late, replace(_wishes(round.classroom_id, [], None, Matching()), sides=read), odd_one)
         _tell([student.participant_id for student in late])
-    return len(late)
 
 
-def _seat(round: Round, students: Sequence[Student], wishes: Wishes, odd_one: OddOne) -> None:
+def _seat(round: Round, students: Sequence[Student], wishes: Wishes, odd_one: OddOne | None) -> None:
     random, by_id = Random(), {student.pk: student for student in students}
     pairs, left_over = pairing.make_pairs(list(by_id), wishes, random)
-    if left_over is not None:
+    if left_over is not None and odd_one:
         if odd_one == OddOne.SHARES and pairs:
             place, side = pairing.side_to_share(left_over, pairs, wishes)
             pairs[place][side].append(left_over)

@@ -260,7 +260,7 @@ def _act_on_round(request: HttpRequest, round: Round, action: str, ids: list[int
         case "pair_up", []:
             late = list(seating.without_a_seat(round).filter(sits_out=False))
             here = [student.pk for student in late if student.is_here(timezone.now())]
-            seating.seat_latecomers(round, here[: len(here) // 2 * 2], OddOne.BOT)
+            seating.seat_latecomers(round, here, odd_one=None)
         case "shares" | "bot", [student_id]:
             seating.seat_latecomers(round, [student_id], OddOne(action))
         case "release" | "withdraw", []:

@@ -206,6 +206,17 @@ def test_those_whose_pair_is_broken_up_keep_the_role_whose_brief_they_have_read(
     assert (ann.seat.role, bo.seat.role) == ("boss", "worker")
 
 
+def test_of_three_whose_game_is_broken_up_the_two_who_shared_a_side_are_not_paired():
+    teacher = Teacher()
+    ann, bo, cy = teacher.admit("Ann", "Bo", "Cy")
+    teacher.plan({ann: (1, 0), bo: (1, 0), cy: (1, 1)})
+    teacher.start()
+    teacher.do("break_up", cy.seat.game_id)
+    teacher.do("pair_up", 1)
+    assert cy.seat.role == "worker"
+    assert [pupil.seat.role for pupil in (ann, bo) if pupil.seat] == ["boss"]
+
+
 @pytest.mark.parametrize("odd_one", ["bot", "shares"])
 def test_a_rematch_has_another_odd_one_out(odd_one):
     teacher = Teacher()

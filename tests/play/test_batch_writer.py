@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from negotiation.live.commands import carry_out
-from negotiation.play import actions, news
+from negotiation.play import actions, clock, news
 from negotiation.play.batch_writer import BatchWriter
 from negotiation.play.frames import event_frame
 from negotiation.play.models import Event, Game, Participant
@@ -152,6 +152,14 @@ def test_the_shortcut_stores_nothing_during_a_preparation_or_for_an_earlier_game
     assert store((worker, "old", "hello"), (preparing.players["worker"], "a", "early")) == [False, False]
     assert store((worker, "new", "again")) == [POSTGRES]
     assert second.events.count() == POSTGRES
+
+
+def test_the_shortcut_stores_nothing_during_a_pause():
+    match = Match()
+    clock.pause(Game.objects.all())
+    assert store((match.players["worker"], "a", "psst")) == [False]
+    clock.resume(Game.objects.all())
+    assert store((match.players["worker"], "a", "psst")) == [POSTGRES]
 
 
 def test_a_locked_game_holds_up_no_other():
