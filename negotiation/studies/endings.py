@@ -9,7 +9,7 @@ from negotiation.play import actions, news
 from negotiation.play.models import Game, Seat, by_participant
 from negotiation.rules.moves import Outcome
 
-from . import ledger, rounds
+from . import factors, ledger, rounds
 from .models import Enrolment, Question
 from .questionnaire import Questionnaire
 
@@ -42,7 +42,7 @@ def end_without_game(enrolment: Enrolment, ending: Enrolment.Ending, prepared: b
         enrolment.stage, enrolment.finished_at = Stage.DONE, now
     enrolment.save()
     if not enrolment.wants_bot:
-        ledger.write(enrolment, enrolment.study.rules.pay, prepared=prepared)
+        ledger.write(enrolment, factors.pay_without_arm(enrolment.study), prepared=prepared)
     news.publish_after_commit([(enrolment.pk, news.LOOK_AGAIN)])
 
 

@@ -13,6 +13,7 @@ from itertools import combinations, product, takewhile
 from typing import Any
 
 from django.db import models, transaction
+from django.db.models import Q
 from django.utils.text import capfirst
 
 from negotiation.play.models import Game
@@ -105,6 +106,19 @@ def shared(study: Study, scenario: rules.Scenario | None = None) -> Study:
     if any(variant.rules.limits != own.limits for variant in every):
         changes["limits"] = (scenario or study.rules).limits
     return _variant(study, settings, own.model_copy(update=changes))
+
+
+def pay_without_arm(study: Study) -> Pay:
+    """For one who gets no game. Its base is the one that they were told: the lowest of any arm."""
+    levels = Level.objects.filter(factor__study=study)
+    varies = levels.filter(Q(changes__has_key="pay") | Q(scenario__isnull=False)).exists()
+    return (shared(study) if varies else study).rules.pay
+
+
+def has_instructions(study: Study) -> bool:
+    """Whether the study or any of its levels has instructions."""
+    levels = Level.objects.filter(factor__study=study).values_list("changes", flat=True)
+    return bool(study.instructions) or any(changes.get("instructions") for changes in levels)
 
 
 def _shared_opening(texts: Sequence[str]) -> str:

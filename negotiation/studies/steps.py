@@ -13,7 +13,7 @@ from django.utils import timezone
 from negotiation.play import actions, clock
 from negotiation.play.models import Game, Participant, Seat
 
-from . import arms
+from . import arms, factors
 from .endings import end_without_game
 from .models import Enrolment, Study, StudyGame, lock_study
 from .questionnaire import Asked, Questionnaire
@@ -59,7 +59,7 @@ def before_the_lobby(study: Study) -> list[Step]:
     parts = set(study.questions.values_list("part", flat=True))
     wanted = {
         Step.CONSENT: study.consent,
-        Step.INSTRUCTIONS: study.instructions or study.practice or Step.QUIZ in parts,
+        Step.INSTRUCTIONS: study.practice or Step.QUIZ in parts or factors.has_instructions(study),
         Step.QUIZ: Step.QUIZ in parts,
         Step.PRACTICE: study.practice,
         Step.BEFORE: Step.BEFORE in parts,

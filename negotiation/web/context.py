@@ -1,5 +1,6 @@
 """A scenario as the participants' templates get it. They never get the scenario itself, with its secrets."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from negotiation.play.frames import public_scenario
@@ -17,11 +18,13 @@ def page_context(study: Study, game: Game | None = None, scenario: Scenario | No
     Before a game, whatever differs between the arms is empty. `withheld` names those parts, so that the
     game's page can show them. `scenario` is that of the round, if it has its own.
     """
-    withheld = withheld_parts(study, scenario)
     if game:
-        withheld = withheld if game.between_people else set()
+        # The instructions told of the first round, so whatever a round's own scenario changes is news too.
+        rounds = [None, scenario] if scenario else [None]
+        withheld = withheld_parts(study, rounds) if game.between_people else set()
         own = factors.in_game(study, game)
         return {"study": own, "scenario": scenario_context(game.rules), "withheld": withheld}
+    withheld = withheld_parts(study, [scenario])
     own = factors.shared(study, scenario)
     context = scenario_context(own.rules) | dict.fromkeys(withheld - {"story", "story_html", "pay"}, "")
     if "unit" in withheld:
@@ -30,9 +33,12 @@ def page_context(study: Study, game: Game | None = None, scenario: Scenario | No
     return {"study": own, "scenario": context}
 
 
-def withheld_parts(study: Study, scenario: Scenario | None = None) -> set[str]:
-    """The keys of `scenario_context` whose values differ between the arms, and "instructions" if they do."""
-    every = factors.variants(study, scenario)
+def withheld_parts(study: Study, rounds: Sequence[Scenario | None] = (None,)) -> set[str]:
+    """The keys of `scenario_context` whose values differ between the arms, and "instructions" if they do.
+
+    `rounds` has the scenario of each round that is compared, with None for the study's own.
+    """
+    every = [variant for scenario in rounds for variant in factors.variants(study, scenario)]
     told = [
         scenario_context(one.rules) | {"instructions": one.instructions, "pay": one.rules.pay}
         for one in every

@@ -6,12 +6,13 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
+from django.utils.html import strip_tags
 
 from negotiation.play import actions
 from negotiation.play.models import Seat
 from negotiation.rules.scenario import Scenario
 from negotiation.scenarios.models import store_scenario
-from negotiation.studies import checklist, factors, ledger
+from negotiation.studies import checklist, factors, ledger, lobby
 from negotiation.studies.copying import copy_study
 from negotiation.studies.models import Study
 from tests.studies.people import Person, add_factor, deal, make_study, pair, visit
@@ -152,6 +153,41 @@ def test_the_cap_holds_back_what_the_dearest_arm_can_cost_and_each_arm_is_paid_i
         deal(*pair(study), {"Price": 5000, "Pickup": "Later"})
     paid = Seat.objects.filter(role="buyer").values_list("game__in_study__arm__name", "pay")
     assert dict(paid) == {"low": Decimal("4.50"), "high": Decimal("9.00")}
+
+
+@pytest.mark.parametrize("own_base", ["0.20", "9.00"])
+def test_one_who_gets_no_partner_is_paid_the_base_that_they_were_told(time, own_base):
+    study = van_study(base_pay=Decimal(own_base), waiting_pay=0, lobby_seconds=4)
+    add_factor(study, "wage", low={"pay": {"base": "3"}}, high={"pay": {"base": "5"}})
+    alone = Person(study)
+    assert "at least $3.00" in " ".join(strip_tags(alone.page().text).split())
+    time.run(6, present=[alone.connect().id])
+    assert alone.ledger == {"base": "3.00"}
+
+
+def test_instructions_that_only_levels_have_are_a_step_before_the_lobby():
+    study = van_study()
+    add_factor(
+        study, "goal", **{name: {"instructions": f"Welcome.\n\nBe {name}."} for name in ("kind", "firm")}
+    )
+    person = Person(study)
+    page = person.page().text
+    assert person.step() == "instructions" and "Welcome." in page
+    assert "Be kind" not in page and "Be firm" not in page
+
+
+def test_a_round_with_its_own_scenario_tells_its_own_rules_and_bonus():
+    study = van_study(rounds=2)
+    changes = {"limits": {"game_seconds": 420}, "pay": {"threshold": 0, "per_point": "0.002"}}
+    study.round_scenarios.create(number=2, scenario=stored(VAN, name="Lorry", **changes))
+    ann, bob = pair(study)
+    assert "<summary>The pay" not in ann.page().text
+    ann.do("walk_away")
+    for person in (ann, bob):
+        lobby.next_round(person.id)
+    page = ann.page().text
+    assert "7&nbsp;minutes" in page.split("<summary>The rules")[1].split("</details>")[0]
+    assert "$0.20 for each 100 points" in page.split("<summary>The pay")[1].split("</details>")[0]
 
 
 @pytest.mark.parametrize(

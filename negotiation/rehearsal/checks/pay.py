@@ -83,9 +83,8 @@ def _due(study: Study, enrolment: Enrolment, seats: list[Seat], waits: list[floa
     if not ending:
         return by_round
     last = by_round[-1]
-    base = max(
-        _cents(Fraction(terms.base)) for terms in [s.game.rules.pay for s in seats] or [study.rules.pay]
-    )
+    bases = [seat.game.rules.pay.base for seat in seats]
+    base = _cents(Fraction(max(bases or [min(arm.rules.pay.base for arm in factors.variants(study))])))
     if ending == "finished":
         last.update(base=base)
     elif ending in ("partner_left", "stopped") or (seats and ending in ("no_partner", "study_closed")):
