@@ -143,16 +143,28 @@ def _store_factors(study: Study, source: dict[str, Any]) -> None:
     ]
     for problem in factors.size_problems([len(levels) for _, _, levels in listed]):
         raise BadFile(f"factors: {problem}")
+    _check_distinct([(place, given) for place, given, _ in listed])
     for place, given, levels in listed:
         _check_names(given, [*_fields(Factor), "levels"], place)
         if not levels:
             raise BadFile(f"{place}.levels: a factor needs levels")
+        _check_distinct(levels)
         factor = Factor(study=study)
         _store(study, factor, given, place)
         for level_place, level in levels:
             changes = _changes(_with_each_roles_aids(level, level_place), level_place)
             _store(study, Level(factor=factor), level | {"changes": changes}, level_place)
     factors.make_arms(study)
+
+
+def _check_distinct(rows: list[tuple[str, dict[str, Any]]]) -> None:
+    """As in the admin, names must differ in more than letter case and spaces at their ends."""
+    seen = set()
+    for place, given in rows:
+        if isinstance(name := given.get("name"), str):
+            if (folded := name.strip().casefold()) in seen:
+                raise BadFile(f"{place}.name: “{name[:80]}” is given twice")
+            seen.add(folded)
 
 
 def _with_each_roles_aids(source: dict[str, Any], place: str) -> dict[str, Any]:

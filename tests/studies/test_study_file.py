@@ -164,6 +164,10 @@ def with_level(**level):
         (FRAMES | {"aids": ["all"]}, "aids: Give a list of aids"),
         (FRAMES | {"scenario": VAN | {"issues": [{"name": "Price"}]}}, "scenario: issues[0]"),
         (FRAMES | {"factors": FRAMES["factors"][:1] * 2}, "factors[1].name: “frame” is given twice"),
+        (
+            FRAMES | {"factors": [{"name": "f", "levels": [{"name": "low"}, {"name": "Low"}]}]},
+            "factors[0].levels[1].name: “Low” is given twice",
+        ),
         (FRAMES | {"factors": [{"name": "frame"}]}, "factors[0].levels: a factor needs levels"),
         (FRAMES | {"factors": FRAMES["factors"] * 4}, "factors: A study can have 6 factors at most"),
         (FRAMES | {"questions": [{"name": "q"}]}, "questions[0].text: this is missing"),
