@@ -68,13 +68,13 @@ def _words(text: str) -> list[str]:
 def read_roster(text: str) -> list[tuple[str, str]]:
     """Each name, with any student number or email beside it. A Refusal names the line that is wrong."""
     lines = text.splitlines()
-    if sum(bool(line.strip()) for line in lines) == 1 and "\t" not in text:  # A list typed on one line.
+    start = _after_headings(lines)
+    if not start and len(text.strip().splitlines()) == 1 and "\t" not in text:  # A list typed on one line.
         several = _read_line(text)[0].count(",") > 1 or text.count("@") > 1  # "Lee, Ann" is one name.
         separator = ";" if ";" in text else "," if several else "\n"
         parts = text.split(separator)
         lines = parts if all(_read_line(part)[0] or not part.strip() for part in parts) else lines
     found: dict[str, tuple[str, str]] = {}
-    start = _after_headings(lines)
     for number, line in enumerate(lines[start:], start + 1):
         if not _words(line):
             continue
@@ -115,7 +115,7 @@ def _read_row(line: str, headings: str) -> tuple[str, str] | None:
         " ".join(cell for title, cell in columns if cell and kind.fullmatch(title))
         for kind in (_NAME_COLUMN, _REFERENCE_COLUMN)
     )
-    return (name, reference) if name and not _REFERENCE.fullmatch(name) else None
+    return (name, reference) if any(_NAME_COLUMN.fullmatch(title) for title, _ in columns) else None
 
 
 def _read_line(line: str) -> tuple[str, str]:

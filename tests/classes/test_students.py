@@ -39,6 +39,8 @@ MOVED = {"type": "unmatched", "reason": "moved"}
         ("Forename;Surname;Username;Email\nAnn;Lee;alee;a@uni.example", [("Ann Lee", "a@uni.example")]),
         ('Student,ID,Section\n"Lee, Ann",ALEE,Law B', [("Lee, Ann", "ALEE")]),
         ("Name,Email\nLee, Ann,a@uni.example", [("Lee, Ann", "a@uni.example")]),
+        ("Name,ID,Major\n,40123,Law", [("40123", "40123")]),
+        ("Name,ID,Major", []),
         ("Last, Ann\nBo\nStudent", [("Last, Ann", ""), ("Bo", ""), ("Student", "")]),
         ("40123\n40124", [("40123", "40123"), ("40124", "40124")]),
         ("राम\nरमा\n王芳", [("राम", ""), ("रमा", ""), ("王芳", "")]),
