@@ -51,6 +51,11 @@ def _verified(url: str) -> str:
 DATABASE_URL = _url("DATABASE_URL", "postgres://", "postgresql://")
 REDIS_URL = _verified(_url("REDIS_URL", "redis://", "rediss://"))
 
+# Where chats go when a language model has a seat. With no address, no study can seat one.
+MODEL_URL = _url("DEALTABLE_MODEL_URL", "http://", "https://").strip()
+MODEL_NAME = os.environ.get("DEALTABLE_MODEL_NAME", "").strip()
+MODEL_KEY = os.environ.get("DEALTABLE_MODEL_KEY", "").strip()
+
 # Set these only to stand a mock in for Prolific.
 PROLIFIC_APP_URL = _url("DEALTABLE_PROLIFIC_APP_URL", "http://", "https://") or "https://app.prolific.com"
 PROLIFIC_KEYS_URL = (
@@ -155,6 +160,7 @@ INSTALLED_APPS = [
     "negotiation.monitor",
     "negotiation.data",
     "negotiation.studies",
+    "negotiation.players",
     "negotiation.assist",
     "negotiation.play",
     "negotiation.scenarios",

@@ -7,6 +7,7 @@ import tempfile
 
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 os.environ["REDIS_URL"] = ""
+os.environ.update(dict.fromkeys(["DEALTABLE_MODEL_URL", "DEALTABLE_MODEL_NAME", "DEALTABLE_MODEL_KEY"], ""))
 # Loopback, with nothing there, so that no test and no server that one starts can reach the real Prolific.
 os.environ["DEALTABLE_PROLIFIC_APP_URL"] = os.environ["DEALTABLE_PROLIFIC_KEYS_URL"] = "http://127.0.0.1:0"
 os.environ["DEALTABLE_DATA_DIR"] = tempfile.mkdtemp(prefix="dealtable-tests-")

@@ -14,6 +14,7 @@ from negotiation.rules.moves import Outcome
 from negotiation.rules.preferences import LimitPreference
 from negotiation.rules.scoring import score, without_noise
 
+from .model_tables import MODEL_COLUMNS, model_columns
 from .records import Player, Record
 from .selection import Row
 from .table import table
@@ -45,6 +46,7 @@ def measures(game: Record) -> Row:
             name: getattr(game, name)
             for name in ("study", "arm", "block", "round", "bot", "erased", "outcome", "ending")
         },
+        **model_columns(game),
         "first_role": first.role,
         "second_role": second.role,
         "first_score": first.score,
@@ -173,7 +175,10 @@ def _turns_without_aids(game: Record, player: Player) -> int:
     block=("integer", "The block of the random assignment, from 1. Empty after the first round."),
     bot=("boolean", "One side was the bot."),
     erased=("boolean", "A player's data was erased on request. The results page leaves the game out."),
-    outcome=("text", "`deal`, `breakdown` or `abandoned`. The last takes in games that staff ended."),
+    outcome=(
+        "text",
+        "`deal`, `breakdown` or `abandoned`. The last takes in games that staff or a fault ended.",
+    ),
     ending=("text", "As in games.csv."),
     first_role=("text", "The scenario's first role."),
     second_role=("text", "The scenario's second role."),
@@ -284,6 +289,7 @@ def _turns_without_aids(game: Record, player: Player) -> int:
         "From the dealing of roles to the clock's start. Empty with no preparation.",
     ),
     ended_in_preparation=("boolean", "The clock never started, so nothing was negotiated."),
+    **MODEL_COLUMNS,
 )
 def analysis(game: Record) -> Iterator[Row]:
     first, second = game.players.values()

@@ -9,6 +9,7 @@ from django.utils import timezone
 from negotiation.assist.models import Correction, Progress, WarningRecord
 from negotiation.play import actions
 from negotiation.play.models import Game, Seat
+from negotiation.players.models import erase_calls
 from negotiation.rules.moves import Refusal
 from negotiation.studies import journal, ledger
 from negotiation.studies.endings import end_without_game
@@ -90,7 +91,8 @@ def erase_from_game(seat: Seat) -> None:
     WarningRecord.objects.filter(seat__game=game).delete()
     Correction.objects.filter(seat=seat).delete()
     seat.command_ids.all().delete()
-    # The bot's messages go too, because it may quote the person.
-    speakers = [seat.role, *game.seats.of_bot().values_list("role", flat=True)]
+    erase_calls(game)
+    # The messages of the bot or a language model go too, because it may quote the person.
+    speakers = [seat.role, *game.seats.filter(participant=None).values_list("role", flat=True)]
     game.events.filter(kind="say", role__in=speakers).update(data={"text": _ERASED})
     game.events.filter(role=seat.role).update(command="")

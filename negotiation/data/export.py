@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from negotiation.studies.models import Factor, Question
 
-from . import game_tables, json_export, people_tables, records, tracking_tables
+from . import game_tables, json_export, model_tables, people_tables, records, tracking_tables
 from .analysis import analysis
 from .players_table import players, with_answers, with_factors
 from .selection import Selection, snapshot
@@ -30,7 +30,7 @@ _PERSON: dict[str, Column] = {
 _OF_GAMES = (
     *(game_tables.games, game_tables.events, game_tables.proposals, game_tables.preferences),
     *(game_tables.notices, tracking_tables.readings, tracking_tables.corrections),
-    *(tracking_tables.disclosures, tracking_tables.warnings),
+    *(tracking_tables.disclosures, tracking_tables.warnings, model_tables.model_calls),
 )
 
 

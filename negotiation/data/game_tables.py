@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from negotiation.rules.scoring import without_noise
 
+from .model_tables import MODEL_COLUMNS, model_columns
 from .records import Record
 from .selection import Row
 from .table import table
@@ -20,11 +21,15 @@ from .table import table
     erased=("boolean", "A player's messages, and the game's readings and warnings, were erased on request."),
     started_at=("time", "When the clock started, after any preparation."),
     ended_at=("time", "When it ended."),
-    outcome=("text", "`deal`, `breakdown` or `abandoned`. The last takes in games that staff ended."),
+    outcome=(
+        "text",
+        "`deal`, `breakdown` or `abandoned`. The last takes in games that staff or a fault ended.",
+    ),
     ending=(
         "text",
         "`deal`; the breakdowns `walked_away`, `exhausted` (no proposal was left), `timed_out` and, if an "
-        "imported file doesn't say which, `breakdown`; `abandoned` by a player; or `stopped` by staff.",
+        "imported file doesn't say which, `breakdown`; `abandoned` by a player; `stopped` by staff; or "
+        "`technical_fault`, if a language model could not play on.",
     ),
     ended_by=("text", "The role that walked away or abandoned it. If both left, the first to go."),
     deal=("JSON", "Each issue's value in the deal."),
@@ -37,6 +42,7 @@ from .table import table
     second_aids=("text", "As for the first."),
     second_no_deal_score=("number", "As for the first."),
     round=("integer", "From 1. Empty for a practice game."),
+    **MODEL_COLUMNS,
 )
 def games(game: Record) -> Iterator[Row]:
     plain = (
@@ -61,7 +67,7 @@ def games(game: Record) -> Iterator[Row]:
             f"{side}_aids": " ".join(game.players[role.name].aids),
             f"{side}_no_deal_score": role.no_deal_score,
         }
-    yield row
+    yield row | model_columns(game)
 
 
 @table(

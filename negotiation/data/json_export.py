@@ -44,6 +44,7 @@ def _dialogue(game: Record) -> dict[str, Any]:
         "ending": game.ending,
         "ended_by": game.ended_by or None,
         **{name: getattr(game, name) for name in ("bot", "simulated", "erased", "study", "arm")},
+        **game.model_marks,
         "levels": game.levels,
         "round": game.round,
         "scenario": dialogues.vocabulary(game.rules),

@@ -16,6 +16,7 @@ from django.db.models.lookups import GreaterThan
 from django.utils.crypto import salted_hmac
 
 from negotiation.play.models import MAX_NOTICE_LENGTH, Event, Game, Notice
+from negotiation.players.models import ModelCall, json_text
 from negotiation.rules.scenario import Scenario
 from negotiation.studies.models import Answer, Enrolment, ImportedGame, Question, Study
 
@@ -28,6 +29,7 @@ _HIDDEN = "[hidden]"
 _LONG = 8
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # `str.lower` can change a length.
 _IN_A_LINK = re.compile(r"(/play/|/ws/v1/)[\w-]{32}")
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _LONG_RUN = re.compile(rf"[a-z0-9_.@-]{{{_LONG},}}")
 _WORD_START = re.compile(r"(?<![^\W_])(?<![0-9][.,])[a-z0-9]")
 _WORD_END = re.compile(r"(?![^\W_]|[.,][0-9])")
@@ -80,6 +82,10 @@ class Mask:
             done = max(done, start + len(secret))
         text = "".join(pieces) + text[done:]
         return _IN_A_LINK.sub(rf"\1{_HIDDEN}", text) if "/" in text else text
+
+    def in_json(self, text: str) -> str:
+        """Masks each string of a JSON text, in which an escape such as `\\n` could hide a word's start."""
+        return _JSON_STRING.sub(lambda found: json_text(self(json.loads(found[0]))), text)
 
     def _find_anywhere(self, text: str) -> Iterator[tuple[int, str]]:
         for run in _LONG_RUN.finditer(text):
@@ -148,6 +154,10 @@ def hide_for_good(person: Enrolment) -> None:
     for notice in Notice.objects.filter(holding("text"), game__in_study__study=study):
         notice.text = mask(notice.text)[:MAX_NOTICE_LENGTH]
         notice.save(update_fields=["text"])
+    calls = ModelCall.objects.filter(player__seat__game__in_study__study=study)
+    for call in calls.filter(holding("request") | holding("reply")):
+        call.request, call.reply = mask.in_json(call.request), mask.in_json(call.reply)
+        call.save(update_fields=["request", "reply"])
     typed = Answer.objects.filter(question__study=study, question__kind=Question.Kind.TEXT)
     for answer in typed.filter(holding("value")):
         answer.value = mask(answer.value)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from negotiation.play.models import Seat
+from negotiation.play.models import Game, Seat
 from negotiation.studies.ledger import cents
 from negotiation.studies.models import Answer, Enrolment, LedgerEntry, Question
 
@@ -20,7 +20,7 @@ _OWN = (
     *("consented_at", "quiz_tries", "quiz_passed_at", "entered_lobby_at", "waited"),
     *("ended_at", "finished_at", "erased_at", "study", "identity__platform_id", "paid_round"),
 )
-_SEAT = ("game__uid", "game__in_study__arm__name", "role", "score")
+_SEAT = ("game__uid", "game__in_study__arm__name", "role", "score", "game__kind")
 _ANSWER = ("question", "attempt", "value", "correct", "time", "round", "item", "about", "accuracy")
 _PAY = ("round", "time", "reason", "amount", "currency", "paid_by_platform", "batch", "batch__paid_at")
 
@@ -81,6 +81,7 @@ def load(selection: Selection) -> Iterator[Person]:
     games=("integer", "How many of their games have ended, in any way."),
     paid_round=("integer", "The round that was drawn for their bonus, if the study pays only one."),
     attention_checks_failed=("integer", "Empty if they answered none."),
+    with_model=("boolean", "They played a language model."),
 )
 def participants(person: Person) -> Iterator[Row]:
     own, seat, entries = person.enrolment, next(iter(person.seats), None), person.ledger
@@ -99,6 +100,7 @@ def participants(person: Person) -> Iterator[Row]:
         "waited_seconds": round(own["waited"].total_seconds(), 3),
         "seconds_taken": until and round((until - arrived).total_seconds(), 3),
         "games": len(person.seats),
+        "with_model": any(one.game__kind == Game.Kind.MODEL for one in person.seats),
         "attention_checks_failed": checks.count(False) if checks else None,
         "platform_id": own["identity__platform_id"],
     }

@@ -58,12 +58,18 @@ _OF_PROPOSALS = ("opening_score", "concessions", "conceded")
     aids_seen=("text", "Those of `board`, `risk`, `disclosures` and `suggestions` that they saw."),
     participant_ending=("text", "How their whole part in the study ended: `ending` in participants.csv."),
     attention_checks_failed=("integer", "In the whole study. Empty if they answered none."),
+    **{name: analysis.columns[name] for name in ("with_model", "model_hidden")},
+    own_model=(
+        "text",
+        "The language model that played this row. It has a row only if its partner is one too.",
+    ),
+    partner_model=("text", "The language model that played the other role."),
 )
 def players(game: Record) -> Iterator[Row]:
     row, (first, second) = measures(game), game.players.values()
     for side, player, partner in (("first", first, second), ("second", second, first)):
-        if not player.participant and game.source is None:
-            continue  # The bot.
+        if not player.participant and game.source is None and len(game.models) < 2:
+            continue  # The bot, or a person's language model.
         own = {name: row[f"{side}_{name}"] for name in (*_OF_SIDE, *_OF_PROPOSALS)}
         kinds = [event.kind for event in game.events if event.role == player.role]
         checks = [answer.correct for answer in player.enrolment.get("answers", ()) if answer.is_check]
@@ -74,6 +80,8 @@ def players(game: Record) -> Iterator[Row]:
             | {
                 "participant": player.participant,
                 "partner_participant": partner.participant,
+                "own_model": player.model,
+                "partner_model": partner.model,
                 "role": player.role,
                 "partner_role": partner.role,
                 "own_gain": None if gain is None else without_noise(gain, player.preferences),

@@ -12,6 +12,7 @@ from django.db.models.functions import Cast
 
 from negotiation.assist.models import Correction, Reading, WarningRecord
 from negotiation.play.models import Event, Game, Notice, Seat
+from negotiation.players.models import model_name
 from negotiation.rules.issues import Terms
 from negotiation.rules.moves import BREAKDOWNS, Outcome
 from negotiation.rules.preferences import PREFERENCES, Preferences
@@ -35,6 +36,8 @@ class Player:
     """Empty for the bot, and in an imported game."""
     answers: list[Any]
     """Named tuples: those of this round, and those that are asked only once."""
+    model: str | None
+    """The name of the language model that held the seat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,7 @@ class Record:
     source: Row | None
     """An imported game as its file had it, but for the workers' ids unless those were asked for."""
     bot: bool
+    model_hidden: bool
     practice: bool
     simulated: bool
     erased: bool
@@ -73,10 +77,20 @@ class Record:
 
     @property
     def outcome(self) -> str:
-        """A deal, a breakdown, or else abandoned, which takes in a game that staff ended."""
+        """A deal, a breakdown, or else abandoned, which takes in a game that staff or a fault ended."""
         if self.ending in BREAKDOWNS:
             return Outcome.BREAKDOWN.value
         return self.ending if self.ending == Outcome.DEAL else Outcome.ABANDONED.value
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The names of its language models, by role."""
+        return {role: player.model for role, player in self.players.items() if player.model}
+
+    @property
+    def model_marks(self) -> Row:
+        """For the JSON formats. A game with no language model has none."""
+        return {"models": self.models, "model_hidden": self.model_hidden} if self.models else {}
 
     def revealed(self) -> list[Row]:
         """Each disclosure, beside the speaker's true preferences."""
@@ -88,10 +102,10 @@ _GAME = (
     *("pk", "uid", "kind", "scenario_json", "started_at", "ended_at", "outcome", "ended_by", "terms"),
     *("in_study__study__slug", "in_study__arm__name", "in_study__block"),
     *("in_study__practice", "in_study__simulated", "imported__source"),
-    *("in_study__arm", "in_study__round", "dealt_at", "preparing"),
+    *("in_study__arm", "in_study__round", "dealt_at", "preparing", "hides_model"),
 )
 _ANSWER = ("question", "item", "about", "round", "attempt", "value", "correct", "accuracy")
-_SEAT = ("role", "participant", "participant__uid", "preferences", "aids", "score")
+_SEAT = ("role", "participant", "participant__uid", "preferences", "aids", "score", "model")
 _READING = ("seq", "time", "version", "has_board", "agreed", "breakdown", "warn", "disclosures")
 _CORRECTION = ("role", "after_seq", "time", "issue", "value", "undo")
 _WARNING = ("role", "action", "since", "after_seq", "time", "text")
@@ -149,10 +163,14 @@ def _people(seated: list[int], masks: StudyMasks) -> dict[int, Row]:
 
 def _record(game: Row, source: Row | None, seats: list[Any], people: dict[int, Row], parts: Row) -> Record:
     rules = _scenario(game["scenario_json"])
-    marks = {name for name in ("bot", "simulated", "erased") if source and source.get(name) is True}
+    marks = {
+        name for name in ("bot", "simulated", "erased", "model_hidden") if source and source.get(name) is True
+    }
     known = [people[seat.participant] for seat in seats if seat.participant in people]
     number = None if game["in_study__practice"] else game["in_study__round"] or 1
-    players = {seat.role: _player(seat, people.get(seat.participant, {}), number) for seat in seats}
+    models = {seat.role: model_name(seat.model) for seat in seats if seat.model}
+    models |= source.get("models", {}) if source else {}
+    players = {s.role: _player(s, people.get(s.participant, {}), number, models.get(s.role)) for s in seats}
     return Record(
         **{name: game[name] for name in ("pk", "uid", "started_at", "ended_at", "ended_by", "terms")},
         rules=rules,
@@ -165,6 +183,7 @@ def _record(game: Row, source: Row | None, seats: list[Any], people: dict[int, R
         block=game["in_study__block"],
         source=source,
         bot=game["kind"] == Game.Kind.BOT or "bot" in marks,
+        model_hidden=game["hides_model"] or "model_hidden" in marks,
         practice=bool(game["in_study__practice"]),
         simulated=game["in_study__simulated"] or "simulated" in marks,
         erased=any(person["erased_at"] for person in known) or "erased" in marks,
@@ -174,11 +193,11 @@ def _record(game: Row, source: Row | None, seats: list[Any], people: dict[int, R
     )
 
 
-def _player(seat: Any, person: Row, number: int | None) -> Player:
+def _player(seat: Any, person: Row, number: int | None, model: str | None) -> Player:
     uid = person["participant__uid"] if person else seat.participant__uid
     answers = [answer for answer in person.get("answers", ()) if answer.round in (0, number)]
     preferences = PREFERENCES.validate_python(seat.preferences)
-    return Player(seat.role, uid and str(uid), preferences, seat.aids, seat.score, person, answers)
+    return Player(seat.role, uid and str(uid), preferences, seat.aids, seat.score, person, answers, model)
 
 
 def _mask(parts: Row, mask: Mask) -> None:

@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import Any
 
 from negotiation.rules.formatting import rounded
-from negotiation.rules.moves import Outcome
+from negotiation.rules.moves import INTERRUPTIONS, Outcome
 from negotiation.rules.scenario import Scenario
 from negotiation.studies.models import Factor, Question, Study
 
@@ -148,6 +148,7 @@ def results(study: Study | None, simulated: bool, by: str = "") -> dict[str, Any
         "erased_games": left_out["erased"],
         "estimated": not all(row["frontier_exact"] for row in every),
         "aids_failed": sum(bool(row["aids_failed"]) for row in every),
+        "with_model": sum(row["with_model"] for row in every),
         "own_scales": any(row["scale"] for row in every),
         "fewest": estimates.FEWEST,
         "outcomes": [_outcomes(name, own) for name, own in arms.items()],
@@ -239,7 +240,7 @@ def _out_of_10(row: Row) -> list[float]:
 
 
 def _outcomes(name: str, rows: list[Row]) -> dict[str, Any]:
-    kinds = Counter("stopped" if row["ending"] == Outcome.STOPPED else row["outcome"] for row in rows)
+    kinds = Counter(row["ending"] if row["ending"] in INTERRUPTIONS else row["outcome"] for row in rows)
     return {
         "name": name,
         "games": len(rows),
@@ -324,8 +325,8 @@ def _measures(rows: list[Row], questions: list[Question]) -> Iterator[_Measure]:
     yield _Measure("A warning was shown, %", _PLAYED, _if_played(_was_warned), True)
     yield _Measure(
         "Abandoned, %",
-        "Of games that staff didn't end. If the arms differ here, the other comparisons may be biased.",
-        lambda row: None if row["ending"] == Outcome.STOPPED else row["ending"] == Outcome.ABANDONED,
+        "Of games that no staff or fault ended. If the arms differ here, other comparisons may be biased.",
+        lambda row: None if row["ending"] in INTERRUPTIONS else row["ending"] == Outcome.ABANDONED,
         True,
     )
     for question in questions:

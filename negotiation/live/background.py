@@ -15,6 +15,7 @@ from django.db import Error as DatabaseError
 from negotiation import install
 from negotiation.assist import scheduler
 from negotiation.play import clock, news
+from negotiation.players import model_queue
 
 from . import capacity, feed, full_disk, leases
 from .polling import PolledState, poll
@@ -36,6 +37,8 @@ def start() -> list[asyncio.Task[None]]:
     loop = asyncio.get_running_loop()
     news.publish_on(loop)
     scheduler.start()
+    if not settings.REDIS_URL:  # Otherwise the workers call the language models.
+        model_queue.start()
     jobs = (_repeat(_listen), _repeat(_sweep), _repeat(_check_sockets))
     return [loop.create_task(job, context=Context()) for job in jobs]
 

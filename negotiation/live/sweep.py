@@ -9,7 +9,7 @@ from django.db.models import Model
 
 from negotiation.play import clock, deadlines
 from negotiation.play.models import Game
-from negotiation.players import turns
+from negotiation.players import model_turns, turns
 from negotiation.studies import lobby, steps
 from negotiation.studies.models import Study
 
@@ -21,6 +21,7 @@ def sweep() -> None:
     _each(lobby.review, Study, lobby.studies_with_a_lobby(), now)
     _each(steps.expire, Study, steps.studies_with_stragglers(now), now)
     _each(steps.end_breaks, Study, steps.studies_with_overlong_breaks(now), now)
+    _each(model_turns.review, Game, model_turns.games_held_up(now), now)  # Before their time can run out.
     _each(deadlines.review, Game, deadlines.games_to_review(now), now)
     _each(turns.play_turn, Game, turns.games_owed_a_turn(now), now)
 

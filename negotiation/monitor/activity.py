@@ -101,11 +101,13 @@ def tracking(games: Sequence[Running]) -> Tracking:
 
 
 def time_left(game: Game, now: datetime) -> str:
-    return _clock(seconds_until(game.ends_at, now))
+    return _clock(seconds_until(game.ends_at, game.paused_at or now))
 
 
 def trouble(game: Game, seats: Sequence[Seat], now: datetime) -> str:
     """Who is away, or has been warned for silence, in a running game."""
+    if game.paused_at and game.against_model:
+        return "the model is failing, so the clock is stopped"
     absence = game.absence(seats)
     if absence and absence.warn_at <= now:
         left = _clock(seconds_until(absence.abandon_at, now))

@@ -15,7 +15,7 @@ from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from negotiation.play.models import Game
-from negotiation.studies import ledger, steps
+from negotiation.studies import ledger, model_seats, steps
 from negotiation.studies.batches import balances
 from negotiation.studies.models import Enrolment, LedgerEntry, Question, Study
 from negotiation.studies.steps import DONE_AT, MILESTONES
@@ -24,7 +24,7 @@ Ending, Stage = Enrolment.Ending, Enrolment.Stage
 
 _PEOPLE_A_SECOND = 1000
 _LATEST_GAMES = 10
-_AFTER_A_GAME = (Ending.FINISHED, Ending.PARTNER_LEFT, Ending.STOPPED, Ending.LEFT)
+_AFTER_A_GAME = (Ending.FINISHED, Ending.PARTNER_LEFT, Ending.STOPPED, Ending.TECHNICAL_FAULT, Ending.LEFT)
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class Totals:
     real: Group
     simulated: Group
     counted_at: datetime
+    model_use: model_seats.Use | None
 
     @property
     def kept_seconds(self) -> int:
@@ -76,7 +77,12 @@ def totals(study: Study) -> Totals:
     key = f"monitor-totals-{study.pk}"
     found: Totals | None = cache.get(key)
     if found is None:
-        found = Totals(_count(study, simulated=False), _count(study, simulated=True), timezone.now())
+        found = Totals(
+            _count(study, simulated=False),
+            _count(study, simulated=True),
+            timezone.now(),
+            model_seats.use(study) if model_seats.has_any(study) else None,
+        )
         cache.set(key, found, found.kept_seconds)  # For 0 seconds, it is not kept.
     return found
 
@@ -101,7 +107,7 @@ def _count(study: Study, simulated: bool) -> Group:
         funnel["Got a game"] = stages[Stage.SEATED] + sum(endings[ending] for ending in _AFTER_A_GAME)
     else:
         games = study.games.filter(simulated=simulated, practice=False).values_list("round")
-        by_round = dict(games.annotate(people=2 * Count("pk")))
+        by_round = dict(games.annotate(people=Count("game__seats__participant__enrolment")))
         funnel |= {f"Got round {number}": by_round.get(number, 0) for number in range(1, study.rounds + 1)}
     funnel["Played it to the end" if study.rounds == 1 else "Played to the end"] = endings[Ending.FINISHED]
     if study.questions.filter(part=Question.Part.AFTER).exists():

@@ -23,6 +23,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from negotiation.play import actions
 from negotiation.play.models import MAX_NOTICE_LENGTH, Game, by_participant
+from negotiation.players.models import ModelSeat
 from negotiation.rules.moves import Refusal
 from negotiation.studies import arms, endings, ledger
 from negotiation.studies.models import Enrolment, PayBatch, Study
@@ -76,7 +77,7 @@ def _study(request: HttpRequest, pk: int) -> HttpResponse:
         "sign": study.currency_sign,
         "so_far": so_far,
         "groups": groups,
-        "missing_aids": arms.missing_aids(study),
+        "missing_aids": arms.obstacle(study),
         "tracking": activity.tracking(running),
         "may_view_games": _may_view(request, Game),
         "may_view_pay": _may_view(request, PayBatch),
@@ -110,6 +111,7 @@ def _game(request: HttpRequest, pk: int) -> HttpResponse:
             for seat in seats
         ],
         "sign": game.rules.pay.currency,
+        "model_seats": ModelSeat.objects.filter(seat__game=game).select_related("seat"),
         "moment": replay.moment(game, game.last_seq if seq is None else min(seq, game.last_seq)),
     }
     if not game.outcome:
@@ -124,6 +126,7 @@ def _end(request: HttpRequest, pk: int) -> HttpResponse:
     game = get_object_or_404(Game, pk=pk, in_class=None)
     if _end_with_pay(request, game):
         paid = " Both players' pay is in the ledger." if game.between_people else ""
+        paid = " The person's pay is in the ledger." if game.against_model else paid
         messages.success(request, f"The game has been ended.{paid}")
     else:
         game.refresh_from_db()
@@ -190,7 +193,7 @@ def _end_with_pay(request: HttpRequest, game: Game) -> bool:
 
 def _pay_if_ended(game: Game) -> dict[str, Decimal]:
     """What ending the game now would pay, by role. Empty for a game against the bot, which is unpaid."""
-    if not game.between_people:
+    if not game.is_paid:
         return {}
     seats = by_participant(game.seats.all())
     players = Enrolment.objects.select_related("study").in_bulk(list(seats))

@@ -1,9 +1,10 @@
-"""Logs each game's start and end, and keeps tokens and platform ids out of all log lines."""
+"""Logs each game's start and end, and keeps tokens, platform ids and the model's key out of all log lines."""
 
 import logging
 import re
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.db import transaction
 from django.dispatch import receiver
 
@@ -24,7 +25,8 @@ class RedactingFormatter(logging.Formatter):
     """Django and Daphne quote a request's address, which may hold a token or a platform id."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return _TOKEN.sub("[token]", _QUERY.sub("[query]", super().format(record)))
+        line = _TOKEN.sub("[token]", _QUERY.sub("[query]", super().format(record)))
+        return line.replace(settings.MODEL_KEY, "[key]") if settings.MODEL_KEY else line
 
 
 @receiver(signals.game_created)

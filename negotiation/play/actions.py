@@ -3,9 +3,10 @@
 import json
 import secrets
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from random import Random
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -44,12 +45,16 @@ class GameSettings:
     """The longest that the players may read their briefs before the clock starts."""
     seed: int | None = None
     """Games with the same seed get the same preferences. By default each game draws its own."""
+    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The roles that language models play, each with its settings."""
+    hides_model: bool = False
+    max_tokens: int | None = None
 
 
 @transaction.atomic
 def start_game(
     settings: GameSettings,
-    first: Participant,
+    first: Participant | None,
     second: Participant | None,
     in_order: bool = False,
     swapped: bool = False,
@@ -57,21 +62,30 @@ def start_game(
     """Seat two participants, or one and the bot. They give up the seats of their games that have ended.
 
     The roles are dealt at random, unless `in_order` gives `first` the scenario's first role, or with
-    `swapped` its second.
+    `swapped` its second. If the settings have a model, `first` gets the other role. If they have two,
+    give no participant.
     """
     give_up_seats([player.pk for player in (first, second) if player])
-    preparation = settings.preparation_seconds if second else 0
-    scenario, aids = settings.scenario, settings.aids
+    preparation = settings.preparation_seconds if second or (first and settings.models) else 0
+    scenario, aids, models = settings.scenario, settings.aids, settings.models
     now, seed = timezone.now(), secrets.randbits(_SEED_BITS) if settings.seed is None else settings.seed
     random = Random(seed)
     players = (first, second) if (random.random() < 0.5 or in_order) and not swapped else (second, first)
-    opener = scenario.opener or ("" if second else scenario.role_names[players.index(None)])  # Or the bot.
+    kind = Game.Kind.PEOPLE if second else Game.Kind.BOT
+    if models:
+        players = (None, first) if scenario.role_names[0] in models else (first, None)
+        kind = Game.Kind.MODEL if first else Game.Kind.MODELS
+    opener = scenario.opener or ("" if second else scenario.role_names[players.index(None)])  # Or a program.
+    if kind == Game.Kind.MODELS:
+        opener = scenario.opener or scenario.role_names[Random(f"opener {seed}").random() < 0.5]
     game = Game.objects.create(
-        kind=Game.Kind.PEOPLE if second else Game.Kind.BOT,
+        kind=kind,
         scenario=scenario.model_dump(mode="json"),
         seed=seed,
         shows_grades=settings.shows_grades,
         warns_below_no_deal=settings.warns_below_no_deal,
+        hides_model=settings.hides_model and kind == Game.Kind.MODEL,
+        max_tokens=settings.max_tokens if models else None,
         preparing=bool(preparation),
         dealt_at=now if preparation else None,
         started_at=now,
@@ -86,7 +100,14 @@ def start_game(
         preferences = PREFERENCES.dump_python(draw_preferences(scenario, role, own_seed))
         own_aids = list(aids[role] if isinstance(aids, Mapping) else aids)
         Seat.objects.create(
-            game=game, role=role, participant=player, seed=own_seed, preferences=preferences, aids=own_aids
+            game=game,
+            role=role,
+            participant=player,
+            model=models.get(role),
+            prepared_at=now if preparation and role in models else None,
+            seed=own_seed,
+            preferences=preferences,
+            aids=[] if role in models else own_aids,
         )
     signals.game_created.send(Game, game=game)
     return game
@@ -114,7 +135,8 @@ def start_clock(game: Game, now: datetime) -> None:
     """End the preparation. The caller holds the game's lock."""
     game.preparing, game.started_at = False, now
     game.ends_at = (game.paused_at or now) + timedelta(seconds=game.rules.limits.game_seconds)
-    if opener := game.rules.opener:
+    model = game.seats.filter(participant=None).first() if game.against_model else None
+    if opener := game.rules.opener or (model.role if model else ""):
         game.owed_by, game.owed_since = opener, now
     game.save(update_fields=["preparing", "started_at", "ends_at", "owed_by", "owed_since"])
 
@@ -136,7 +158,7 @@ def submit(participant_id: int, command_id: str, move: Move) -> None:
         raise IdReused
     if _is_from_an_earlier_game(participant_id, command, move):
         return
-    if game.paused_at and not game.outcome:
+    if game.paused_at and not (game.outcome or game.against_model):
         raise Refusal("paused", "The game is paused. Try again when it goes on.")
     if game.preparing and not game.outcome:
         raise Refusal("preparing", "The game starts when you are both ready.")
@@ -207,7 +229,7 @@ def make_move(game: Game, seats: Sequence[Seat], role: str, move: Move, command:
     event = _append(game, Event(kind=move.type, role=role, command=command), move.model_dump())
     _publish(game, seats, event)
     table = moves.after(game.rules, table, Played(event.seq, role, move))
-    # The bot replies to every move and answers a proposal at once, so its games simply alternate.
+    # The bot and a model reply to every move, so their games simply alternate.
     if game.between_people and not isinstance(move, moves.Say):
         game.proposal_to = table.proposal_to(game.rules)
     _update_who_owes(game, event, table)

@@ -35,6 +35,7 @@ def seat_fields(game: Game, seat: Seat) -> Frame:
         "game": game.uid,
         "role": seat.role,
         "bot": game.against_bot,
+        **({"ai": True} if game.against_model and not game.hides_model else {}),
         "brief": brief,
         "brief_html": str(to_html(brief, scenario.markdown, heading=3)),
         "no_deal_score": scenario.role(seat.role).no_deal_score,

@@ -76,6 +76,8 @@ class Game(models.Model):
         PEOPLE = "people", "Two people"
         BOT = "bot", "Against the bot"
         IMPORTED = "imported", "Imported"
+        MODEL = "model", "Against a language model"
+        MODELS = "models", "Two language models"
 
     uid = models.CharField("id", max_length=200, default=_new_uid, unique=True)
     kind = models.CharField(max_length=16, choices=Kind)
@@ -83,6 +85,8 @@ class Game(models.Model):
     seed = models.BigIntegerField(null=True, help_text="Dealt the roles and the seats' seeds.")
     shows_grades = models.BooleanField(default=True)
     warns_below_no_deal = models.BooleanField(default=True)
+    hides_model = models.BooleanField(default=False, help_text="The person is not told that it is an AI.")
+    max_tokens = models.PositiveIntegerField(null=True, help_text="For its language models together.")
     free_chat = models.BooleanField(default=True, help_text="The rules let either player write at any time.")
     preparing = models.BooleanField(
         default=False, help_text="The players are reading their briefs, until `ends_at` at the latest."
@@ -94,7 +98,7 @@ class Game(models.Model):
     # The clocks. After an outage, `clock.tick` moves them on.
     ends_at = models.DateTimeField()
     paused_at = models.DateTimeField(
-        null=True, help_text="While it is set, no move is made and no clock runs."
+        null=True, help_text="While it is set, no clock runs. A teacher's pause also stops all moves."
     )
     absence_limit = models.DurationField()
     owed_by = models.CharField(max_length=80, blank=True, help_text="The role that owes an answer.")
@@ -136,6 +140,15 @@ class Game(models.Model):
     def between_people(self) -> bool:
         return self.kind == self.Kind.PEOPLE
 
+    @property
+    def against_model(self) -> bool:
+        return self.kind == self.Kind.MODEL
+
+    @property
+    def is_paid(self) -> bool:
+        """Whether its people earn by it, if it is a study's."""
+        return self.between_people or self.against_model
+
     def absence(self, seats: Iterable["Seat"]) -> Absence | None:
         seats = list(seats)
         away_since = {seat.role: seat.away_since for seat in seats if seat.away_since}
@@ -152,6 +165,7 @@ class Seat(models.Model):
     class Holder(StrEnum):
         PERSON = "A person"
         BOT = "The bot"
+        MODEL = "A language model"
         IMPORTED = "Imported"
 
     game = models.ForeignKey(Game, models.CASCADE, related_name="seats")
@@ -161,8 +175,10 @@ class Seat(models.Model):
         models.PROTECT,
         null=True,
         related_name="seats",
-        help_text="None for the bot, and in imported games.",
+        help_text="None for the bot, for a language model, and in imported games.",
     )
+    model = models.JSONField(null=True, help_text="The settings of the language model that holds it.")
+    notes = models.JSONField(default=dict, help_text="What the bot remembers from turn to turn.")
     current = models.BooleanField(
         default=True, help_text="False once its player has gone on to another game."
     )
@@ -203,6 +219,8 @@ class Seat(models.Model):
     def holder(self) -> Holder:
         if self.is_person:
             return self.Holder.PERSON
+        if self.model:
+            return self.Holder.MODEL
         return self.Holder.BOT if self.game.against_bot else self.Holder.IMPORTED
 
 

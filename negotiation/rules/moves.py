@@ -26,9 +26,13 @@ class Outcome(StrEnum):
     """Only of an imported game, whose file doesn't say which of the three breakdowns it was."""
     STOPPED = "stopped"
     """By staff. Like an abandoned game, it is neither a deal nor a breakdown."""
+    TECHNICAL_FAULT = "technical_fault"
+    """A language model could not play on. It too is neither a deal nor a breakdown."""
 
 
 BREAKDOWNS = (Outcome.WALKED_AWAY, Outcome.EXHAUSTED, Outcome.TIMED_OUT, Outcome.BREAKDOWN)
+INTERRUPTIONS = (Outcome.STOPPED, Outcome.TECHNICAL_FAULT)
+"""The endings for which no person is to blame."""
 
 
 class Refusal(Exception):

@@ -229,7 +229,7 @@ def _check_state(study: Study, simulated: bool) -> None:
     problems = checklist.design_problems if study.locks and not simulated else checklist.unpayable
     if not study.locked_at and problems(study):
         raise Refusal(Study.State.DRAFT, _NOT_OPEN[Study.State.DRAFT])
-    if (missing := arms.missing_aids(study)) and missing.lasting:
+    if (obstacle := arms.obstacle(study)) and obstacle.lasting:
         message = (
             "It can't start games, because of a fault on its server. Try this link again in a few minutes."
         )

@@ -11,10 +11,12 @@ class StudiesConfig(AppConfig):
         from .demo import create_demo
         from .endings import settle_game
         from .lobby import postpone_cut_off, postpone_waits
+        from .model_seats import note_fault
         from .steps import excuse_outage
 
         post_migrate.connect(create_demo, sender=self)
         game_ended.connect(settle_game)
+        game_ended.connect(note_fault)
         outage_found.connect(postpone_waits)
         outage_found.connect(excuse_outage)
         ticked.connect(postpone_cut_off)

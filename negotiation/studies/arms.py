@@ -1,6 +1,6 @@
 """Starts a study's games: gives each its arm, in balanced blocks, and works out its settings from the arm.
 
-It also says when no game may start, because the tracker can't give the arms' aids.
+It also says when no game may start, because the tracker can't give the arms' aids or a model can't play.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from negotiation.assist.health import TrackerState, tracker_state
 from negotiation.play.actions import GameSettings, start_game
 from negotiation.play.models import Participant
 
-from . import factors, rounds
+from . import factors, model_seats, rounds
 from .models import Arm, Study, StudyGame
 
 _CAUSES = {
@@ -34,11 +34,11 @@ _CAUSES = {
 
 
 @dataclass(frozen=True)
-class MissingAids:
+class Obstacle:
     cause: str
     """For staff. Participants must not hear of aids that their arm may lack."""
     lasting: bool
-    """If not, the tracker is expected at any moment, and people may be let in to wait for it."""
+    """If not, it is expected to pass at any moment, and people may be let in to wait."""
 
 
 def game_settings(place: StudyGame) -> GameSettings:
@@ -55,6 +55,9 @@ def game_settings(place: StudyGame) -> GameSettings:
         shows_grades=study.shows_grades,
         warns_below_no_deal=study.warns_below_no_deal,
         preparation_seconds=study.seconds_to_prepare(),
+        models=model_seats.seats_in(place.study, place.arm, place.round),
+        hides_model=study.hides_model,
+        max_tokens=study.max_game_tokens,
     )
 
 
@@ -71,9 +74,9 @@ def _practice_settings(study: Study) -> GameSettings:
 
 
 def start(
-    place: StudyGame, first: Participant, second: Participant | None = None, in_order: bool = False
+    place: StudyGame, first: Participant | None, second: Participant | None = None, in_order: bool = False
 ) -> None:
-    """Start the game of an unsaved `place`, and save it. With no second player, it is against the bot."""
+    """Start the game of an unsaved `place`, and save it. The arm's models, or the bot, fill it up."""
     place.game = start_game(game_settings(place), first, second, in_order)
     place.save(force_insert=True)
 
@@ -85,7 +88,7 @@ def block_order(arms: Sequence[Arm], seed: int, simulated: bool, block: int) -> 
 
 
 def next_place(study: Study, simulated: bool) -> StudyGame:
-    """The arm and block of the next first game of two people, unsaved. The caller holds the study's lock.
+    """The arm and block of the next first game, unsaved. The caller holds the study's lock.
 
     People change partners only within their arm. So that each can meet a new one in every round, as many
     pairs in a row as there are rounds then get the same arm.
@@ -115,10 +118,17 @@ def aids_of(study: Study) -> tuple[list[str], list[str]]:
     return [aid for aid in ALL_AIDS if aid in first], [aid for aid in ALL_AIDS if aid in second]
 
 
-def missing_aids(study: Study) -> MissingAids | None:
+def obstacle(study: Study) -> Obstacle | None:
+    """Why the study must start no game now. The arms without the trouble wait too, to stay randomised."""
+    if cause := model_seats.why_unavailable(study):
+        return Obstacle(cause, lasting=True)
+    return missing_aids(study)
+
+
+def missing_aids(study: Study) -> Obstacle | None:
     """Why the study must start no game now, in any arm: unaided games alone would undo the randomisation."""
     if not study.waits_for_aids or (state := tracker_state(timezone.now())) == TrackerState.OK:
         return None
     needed = factors.aids_in_any_arm(study)
     lacking = needed & ENCODER_AIDS if state == TrackerState.NO_ENCODER else needed
-    return MissingAids(_CAUSES[state], lasting=state != TrackerState.STARTING) if lacking else None
+    return Obstacle(_CAUSES[state], lasting=state != TrackerState.STARTING) if lacking else None

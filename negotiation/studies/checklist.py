@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from negotiation.rules import scoring
 from negotiation.rules.formatting import money
 
-from . import completion, factors, ledger, prolific, questionnaire, rounds
+from . import completion, factors, ledger, model_seats, prolific, questionnaire, rounds
 from .models import LEVEL_SETTINGS, Completion, Question, Study
 
 _MOST_STORED = Decimal("9999999999.99")
@@ -36,7 +36,7 @@ def design_problems(study: Study) -> list[str]:
             study.practice_rules()
     except ValidationError as invalid:
         return [f"The scenario can't be played: {invalid.errors()[0]['msg'].removeprefix('Value error, ')}"]
-    if found := [*rounds.problems(study)] or factors.problems(study):
+    if found := [*rounds.problems(study)] or factors.problems(study) or model_seats.problems(study):
         return found
     return [
         *questionnaire.problems(study),
@@ -55,7 +55,7 @@ def _in_any_arm(study: Study, check: Callable[[Study], Iterator[str]]) -> list[s
 
 def unpayable(study: Study) -> list[str]:
     """The problem that keeps everyone out, of a rehearsal and the demo too: a game could never end."""
-    if found := [*rounds.problems(study)] or factors.problems(study):
+    if found := [*rounds.problems(study)] or factors.problems(study) or model_seats.problems(study):
         return found
     if (most := ledger.most_for_one(study)) <= _MOST_STORED:
         return []
@@ -89,7 +89,8 @@ def _advice_on_the_game(study: Study) -> Iterator[str]:
 
 def _advice_on_the_arms(study: Study) -> Iterator[str]:
     variants = factors.variants(study)
-    met = [(one.rules, [getattr(one, name) for name in LEVEL_SETTINGS]) for one in variants]
+    met: list[object] = [(one.rules, [getattr(one, name) for name in LEVEL_SETTINGS]) for one in variants]
+    met = [(own, seats) for own, seats in zip(met, model_seats.by_arm(study).values(), strict=True)]
     for (one, its), (other, others) in combinations(zip(study.arms.all(), met, strict=False), 2):
         if its == others:
             yield f"Players meet the same game in the arms “{one}” and “{other}”."
@@ -160,9 +161,11 @@ def _bonus(study: Study) -> Iterator[str]:
 
 
 def _caps(study: Study) -> Iterator[str]:
-    if study.max_participants is not None and study.max_participants < 2:
-        yield "A game needs two people, but the cap on participants is lower."
-    sign, game = study.currency_sign, 2 * ledger.most_for_one(study)
+    people = 1 if all(model_seats.by_arm(study).values()) else 2
+    if study.max_participants is not None and study.max_participants < people:
+        needed = "two people" if people == 2 else "a person"
+        yield f"A game needs {needed}, but the cap on participants is lower."
+    sign, game = study.currency_sign, people * ledger.most_for_one(study)
     if study.max_spend is not None and study.max_spend < game:
         cap = money(study.max_spend, sign)
         yield f"The spending cap, {cap}, is below what one game can cost, {money(game, sign)}."

@@ -11,6 +11,7 @@ Ending, Way = Enrolment.Ending, Completion.Way
 WAYS = {
     Ending.FINISHED: Way.FINISHED,
     Ending.STOPPED: Way.FINISHED,
+    Ending.TECHNICAL_FAULT: Way.FINISHED,
     Ending.PARTNER_LEFT: Way.PARTNER_LEFT,
     Ending.NO_PARTNER: Way.NO_PARTNER,
     Ending.STUDY_CLOSED: Way.NO_PARTNER,

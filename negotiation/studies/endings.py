@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from negotiation.play import actions, news
 from negotiation.play.models import Game, Seat, by_participant
-from negotiation.rules.moves import Outcome
+from negotiation.rules.moves import INTERRUPTIONS, Outcome
 
 from . import factors, ledger, rounds
 from .models import Enrolment, Question
@@ -64,7 +64,7 @@ def settle_game(game: Game, seats: Sequence[Seat], left: Collection[str], **kwar
                 else:
                     enrolment.stage, enrolment.finished_at = Stage.DONE, game.ended_at
             enrolment.save(update_fields=["ending", "ended_at", "stage", "finished_at", "between_since"])
-            if game.between_people:
+            if game.is_paid:
                 seat.pay = ledger.write(enrolment, game.rules.pay, seat.score or 0, round_ending=ending)
                 seat.save(update_fields=["pay"])
 
@@ -78,4 +78,4 @@ def _goes_on(enrolment: Enrolment, ending: Enrolment.Ending) -> bool:
 def _ending(game: Game, left: bool) -> Enrolment.Ending:
     if game.outcome == Outcome.ABANDONED:
         return Ending.LEFT if left else Ending.PARTNER_LEFT
-    return Ending.STOPPED if game.outcome == Outcome.STOPPED else Ending.FINISHED
+    return Ending(game.outcome) if game.outcome in INTERRUPTIONS else Ending.FINISHED

@@ -22,12 +22,14 @@ from negotiation.rules.scoring import Pay
 from negotiation.scenarios.files import BadFile, listed, sentence, validated
 from negotiation.scenarios.models import Scenario
 
-from .models import LEVEL_SETTINGS, Arm, Factor, Level, Study
+from .models import LEVEL_SETTINGS, Arm, Factor, Level, Study, StudyModel
 
 Field = tuple[str, ...]
 
 SCENARIO_PARTS = ("story", "roles", "limits", "pay")
 """What a level can change of a scenario. All else in its changes is a setting of the study."""
+MODELS = "models"
+"""The part of a level that changes who plays a role, and how. `model_seats.py` applies it."""
 MAX_FACTORS, MAX_LEVELS, MAX_ARMS = 6, 16, 64
 COLUMNS: set[str] = set()
 """The columns of the tables to which each factor adds its own. `negotiation.data` fills it."""
@@ -177,7 +179,7 @@ def flattened(changes: Mapping[str, Any], within: Field = ()) -> dict[Field, Any
     """Each field and its value. A role's points for one issue are one value, and so is a setting."""
     fields: dict[Field, Any] = {}
     for key, value in changes.items():
-        if isinstance(value, dict) and (*within, key)[0] in SCENARIO_PARTS and len(within) < 3:
+        if isinstance(value, dict) and (*within, key)[0] in (*SCENARIO_PARTS, MODELS) and len(within) < 3:
             fields |= flattened(value, (*within, key))
         else:
             fields[(*within, key)] = value
@@ -237,6 +239,8 @@ def label(field: Field) -> str:
             return f"the points of {role} for {issue}"
         case ("roles", role, part):
             return f"the {part.replace('no_deal_score', 'no-deal score')} of {role}"
+        case ("models", role, _):
+            return f"“{capfirst(model_field(field).verbose_name)}” of {role}"
         case ("scenario" | "story" as name,):
             return f"the {name}"
     return f"“{capfirst(model_field(field).verbose_name)}”"
@@ -244,6 +248,8 @@ def label(field: Field) -> str:
 
 def model_field(field: Field) -> Any:
     """The study's or the scenario's own field, with its label, bounds and help. Points have none."""
+    if field[0] == MODELS:
+        return StudyModel._meta.get_field(field[2])
     if field[0] not in SCENARIO_PARTS:
         return Study._meta.get_field(field[0])
     names = {"base": "base_pay", "threshold": "bonus_threshold", "per_point": "bonus_per_point"}

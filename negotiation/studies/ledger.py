@@ -14,7 +14,7 @@ from django.utils import timezone
 from negotiation.play.models import Seat
 from negotiation.rules import scoring
 from negotiation.rules.formatting import money
-from negotiation.rules.moves import Outcome, Refusal
+from negotiation.rules.moves import INTERRUPTIONS, Outcome, Refusal
 from negotiation.rules.scoring import Pay
 
 from . import rounds
@@ -55,7 +55,7 @@ def earnings(
     owed: dict[str, Decimal] = {}
     if ending == Ending.FINISHED:
         owed = {Reason.BASE: cents(pay.base), Reason.BONUS: _bonus(pay, score)}
-    elif ending in (Ending.PARTNER_LEFT, Ending.STOPPED):
+    elif ending in (Ending.PARTNER_LEFT, Ending.STOPPED, Ending.TECHNICAL_FAULT):
         owed = {Reason.BASE: cents(pay.base), Reason.COMPENSATION: study.compensation}
     elif no_partner and study.base_pay_without_partner:
         owed = {Reason.BASE: cents(pay.base)}
@@ -152,7 +152,7 @@ def _draw_round(study: Study, seats: list[Seat], ending: str) -> int | None:
 
 
 def _was_played(seat: Seat) -> bool:
-    return seat.game.outcome not in ("", Outcome.ABANDONED, Outcome.STOPPED)
+    return seat.game.outcome not in ("", Outcome.ABANDONED, *INTERRUPTIONS)
 
 
 def write(
@@ -236,7 +236,13 @@ class HourlyRate:
 
 def hourly_rate(study: Study, simulated: bool = False) -> HourlyRate | None:
     """Each person's whole pay over their `time_taken`, of those who played or waited to the end."""
-    endings = [Ending.FINISHED, Ending.PARTNER_LEFT, Ending.STOPPED, Ending.NO_PARTNER]
+    endings = [
+        Ending.FINISHED,
+        Ending.PARTNER_LEFT,
+        Ending.STOPPED,
+        Ending.TECHNICAL_FAULT,
+        Ending.NO_PARTNER,
+    ]
     people = study.enrolments.filter(simulated=simulated, wants_bot=False, ending__in=endings)
     times = people.annotate(earned=Sum("ledger__amount")).select_related("participant")
     rates = [

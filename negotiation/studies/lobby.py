@@ -12,7 +12,7 @@ from negotiation.play import actions, clock, news
 from negotiation.play.models import Game, Participant, Seat
 from negotiation.rules.moves import Refusal
 
-from . import arms, ledger, rounds, steps
+from . import arms, ledger, model_seats, rounds, steps
 from .endings import end_without_game
 from .models import Enrolment, Study, StudyGame, lock_study
 
@@ -152,8 +152,8 @@ def _review(study: Study, now: datetime, releasing: bool = False) -> None:
             elif releasing:
                 end_without_game(enrolment, Ending.LEFT_LOBBY)
         return
-    # While an arm's aids can't be given, nobody is called or paired. The wait goes on, and is paid.
-    held = bool(waiting) and arms.missing_aids(study) is not None
+    # While an arm's aids or model can't be had, nobody is called or paired. The wait goes on, and is paid.
+    held = bool(waiting) and arms.obstacle(study) is not None
     for enrolment in waiting:
         if held and enrolment.called_at:
             _set_call(enrolment, None)
@@ -168,8 +168,10 @@ def _review(study: Study, now: datetime, releasing: bool = False) -> None:
     for enrolment in () if held else waiting:
         if enrolment.stage == Stage.WAITING:
             queues[enrolment.simulated, returning and enrolment.round > 1].append(enrolment)
+    with_models = bool(queues) and model_seats.has_any(study)
     for (_, later), queue in queues.items():
-        _pair(study, queue, now, matcher if later else None)
+        left = _seat_in_turn(study, queue, now, later) if with_models else queue
+        _pair(study, left, now, matcher if later else None)
     for enrolment in waiting if releasing else ():
         if enrolment.stage == Stage.WAITING and (ending := _end_of_wait(study, enrolment, now, matcher)):
             end_without_game(enrolment, ending)
@@ -209,6 +211,36 @@ def _missed_the_call(study: Study, enrolment: Enrolment, now: datetime) -> bool:
 
 def _in_turn(waiting: Sequence[Enrolment]) -> list[rounds.Pair]:
     return list(zip(waiting[::2], waiting[1::2], strict=False))
+
+
+def _seat_in_turn(study: Study, waiting: list[Enrolment], now: datetime, later: bool) -> list[Enrolment]:
+    """For a study with language models. Returns those who are left for `_pair`.
+
+    In a first round, each place in the blocks takes the next person if its arm has a model, and otherwise
+    the next two. So a place for two that can't be filled yet keeps everyone behind it waiting.
+    """
+    line = [e for e in waiting if e.participant.is_present(now) and not e.wants_bot]
+    line.sort(key=lambda e: (not e.ready_at, not e.called_at))
+    room, left = model_seats.room_for_games(study), []
+    while line:
+        place = rounds.next_place(line[0]) if later else arms.next_place(study, line[0].simulated)
+        alone = bool(model_seats.seats_in(study, place.arm, place.round))
+        if later and not alone:
+            left.append(line.pop(0))
+            continue
+        table, line = (line[:1], line[1:]) if alone else (line[:2], line[2:])
+        if not (room if alone else len(table) == 2):
+            for enrolment in (e for e in table + line if e.called_at):
+                _set_call(enrolment, None)
+            break
+        if study.ready_check and not all(enrolment.ready_at for enrolment in table):
+            for enrolment in (e for e in table if not e.called_at):
+                _set_call(enrolment, now)
+        else:
+            arms.start(place, table[0].participant, None if alone else table[1].participant)
+            _seat(table, now)
+            room -= alone
+    return left
 
 
 def _pair(study: Study, waiting: list[Enrolment], now: datetime, matcher: rounds.Matcher | None) -> None:

@@ -115,16 +115,22 @@ def rules_in(enrolment: Enrolment, number: int) -> Scenario:
     return factors.in_arm(study, arm, scenario_in(study, number)).rules
 
 
+def next_place(enrolment: Enrolment) -> StudyGame:
+    """The unsaved place of the later round that a person waits for."""
+    study, number = enrolment.study, enrolment.round
+    arm = arm_in(study, _first_seat(enrolment).game.in_study.arm, number)
+    return StudyGame(study=study, simulated=enrolment.simulated, arm=arm, round=number)
+
+
 def next_game(study: Study, pair: Pair) -> tuple[StudyGame, Pair]:
     """A later round's unsaved place, and its players in the order of its scenario's roles."""
     seat, number = _first_seat(pair[0]), pair[0].round
-    arm = arm_in(study, seat.game.in_study.arm, number)
-    roles = factors.in_arm(study, arm, scenario_in(study, number)).rules.role_names
+    place = next_place(pair[0])
+    roles = factors.in_arm(study, place.arm, scenario_in(study, number)).rules.role_names
     # A role is kept by its name where this round has that name, and otherwise by its place.
     earlier = seat.game.rules.role_names
     first = (roles if set(roles) == set(earlier) else earlier).index(seat.role) == 0
     swapped = study.round_roles == Study.Roles.SWAPPED and number % 2 == 0
-    place = StudyGame(study=study, simulated=pair[0].simulated, arm=arm, round=number)
     return place, pair if first != swapped else (pair[1], pair[0])
 
 
@@ -166,6 +172,8 @@ class Matcher:
 
     def can_expect_a_partner(self, one: Enrolment) -> bool:
         """Whether anyone who is still in the study could be their partner in this round."""
+        if None in self._courses[one.pk].met:  # Their partner is a language model.
+            return True
         if not self._study.new_partners:
             return any(partner in self._courses for partner in self._courses[one.pk].met)
         return any(

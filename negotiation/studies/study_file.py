@@ -19,8 +19,8 @@ from negotiation.scenarios.files import BadFile
 from negotiation.scenarios.models import Scenario
 from negotiation.scenarios.size import MAX_TEXT
 
-from . import checklist, factors
-from .models import LEVEL_SETTINGS, NOT_DESIGN, PARTS, Factor, Level, Study
+from . import checklist, factors, model_seats
+from .models import LEVEL_SETTINGS, NOT_DESIGN, PARTS, Factor, Level, Study, StudyModel
 
 _MOST_ROWS = 500
 _LEVEL_PARTS = {
@@ -41,6 +41,7 @@ def write_study(study: Study) -> str:
             | {"levels": [_written_level(study, level) for level in factor.levels.all()]}
             for factor in study.factors.all()
         ]
+        source["models"] = {row.role: row.settings for row in study.models.all()}
         source |= {part: [_written(study, row) for row in getattr(study, part).all()] for part in PARTS}
     except pydantic.ValidationError as invalid:
         raise BadFile("one of its scenarios can't be played. Open it in the admin to see why") from invalid
@@ -114,13 +115,15 @@ def import_study(content: bytes, slug: str = "", opened: bool = False) -> Study:
     if "issues" in source and "scenario" not in source:
         raise BadFile('this seems to be a scenario file. A study file is {"slug": "...", "scenario": {...}}')
     source = _with_each_roles_aids(source, "") | ({"slug": slug} if slug else {})
-    _check_names(source, [*_fields(Study), "seed", "aids", "factors", *PARTS], "")
+    _check_names(source, [*_fields(Study), "seed", "aids", "factors", "models", *PARTS], "")
     study = Study(name=source.get("slug", ""))
     if "seed" in source:
         study.seed = _value(Study._meta.get_field("seed"), source["seed"], "seed")
     if Study.objects.filter(slug=_value(Study._meta.get_field("slug"), source.get("slug"), "slug")).exists():
         raise BadFile(f"slug: there is a study “{source['slug']}” already. Give this one another slug")
     _store(study, study, source, "")
+    for role, given in _models(source, "").items():
+        _store(study, StudyModel(study=study), given | {"role": role}, _at("models", role))
     _store_factors(study, source)
     for part in PARTS:
         rows = getattr(study, part)
@@ -129,6 +132,8 @@ def import_study(content: bytes, slug: str = "", opened: bool = False) -> Study:
             _store(study, rows.model(study=study), given, place)
     if found := factors.problems(study):
         raise BadFile(f"factors: {found[0]}")
+    if found := model_seats.design_problems(study):
+        raise BadFile(f"models: {found[0]}")
     if opened:
         if found := checklist.problems(study):
             raise BadFile(f"it can't open. {' '.join(found)}")
@@ -153,6 +158,7 @@ def _store_factors(study: Study, source: dict[str, Any]) -> None:
         _store(study, factor, given, place)
         for level_place, level in levels:
             changes = _changes(_with_each_roles_aids(level, level_place), level_place)
+            changes |= _changed_models(study, level, level_place)
             _store(study, Level(factor=factor), level | {"changes": changes}, level_place)
     factors.make_arms(study)
 
@@ -167,6 +173,28 @@ def _check_distinct(rows: list[tuple[str, dict[str, Any]]]) -> None:
             seen.add(folded)
 
 
+def _models(source: dict[str, Any], place: str) -> dict[str, dict[str, Any]]:
+    """The checked settings that a study or a level gives, by role. `null` stands for a person."""
+    found = {}
+    for role, given in _object(source.get("models", {}), place := _at(place, "models")).items():
+        _value(StudyModel._meta.get_field("role"), role, at := _at(place, role))
+        given = {"player": StudyModel.Player.PERSON.value} if given is None else given
+        _check_names(given, StudyModel.SETTINGS, at)
+        found[role] = {n: _value(StudyModel._meta.get_field(n), v, _at(at, n)) for n, v in given.items()}
+    return found
+
+
+def _changed_models(study: Study, level: dict[str, Any], place: str) -> dict[str, Any]:
+    """A level that names a role with no setting, or one for which the study has no model, seats a model."""
+    if level.get("models") == {}:
+        raise BadFile(f'{place}.models: to seat a person, give {{"ROLE": null}}. To change nothing, omit it')
+    roles, changes = {row.role for row in study.models.all()}, _models(level, place)
+    for role, given in changes.items():
+        if not given or role not in roles:
+            given.setdefault("player", StudyModel.Player.MODEL.value)
+    return {"models": changes} if changes else {}
+
+
 def _with_each_roles_aids(source: dict[str, Any], place: str) -> dict[str, Any]:
     """`aids` is short for both `first_aids` and `second_aids`."""
     if "aids" not in source:
@@ -178,7 +206,9 @@ def _with_each_roles_aids(source: dict[str, Any], place: str) -> dict[str, Any]:
 
 
 def _changes(level: dict[str, Any], place: str) -> dict[str, Any]:
-    _check_names(level, ["name", "scenario", "aids", *factors.SCENARIO_PARTS, *LEVEL_SETTINGS], place)
+    _check_names(
+        level, ["name", "scenario", "aids", "models", *factors.SCENARIO_PARTS, *LEVEL_SETTINGS], place
+    )
     for part in ("limits", "pay"):
         _check_names(level.get(part, {}), _LEVEL_PARTS[part], _at(place, part))
     for role, given in _object(level.get("roles", {}), f"{place}.roles").items():

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_http_methods
 from negotiation.live import rate_limits
 from negotiation.live.capacity import OVERLOADED
 from negotiation.rules.moves import Refusal
-from negotiation.studies import admission, completion
+from negotiation.studies import admission, completion, model_seats
 from negotiation.studies.models import Completion, Enrolment, Identity, Study
 
 _SEATS_COOKIE = "seat"
@@ -86,6 +86,7 @@ def _join(request: HttpRequest, slug: str) -> HttpResponse:
 def _start_page(request: HttpRequest, study: Study, last_seat: Enrolment | None) -> HttpResponse:
     context = {
         "study": study,
+        "partner": model_seats.partner_as_told(study),
         "key": secrets.token_urlsafe(24),
         "last_seat": last_seat,
         "in_use": last_seat and admission.is_in_use(last_seat),

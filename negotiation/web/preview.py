@@ -1,5 +1,6 @@
 """Shows staff an arm as each role sees it, in the participants' own templates, and lets them play it."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -17,7 +18,7 @@ from negotiation.rules import review
 from negotiation.rules.scenario import draw_preferences
 from negotiation.scenarios.markdown import to_html
 from negotiation.scenarios.preview import preview
-from negotiation.studies import arms, factors
+from negotiation.studies import arms, factors, model_seats
 from negotiation.studies.models import AIDS, Arm, Question, Study, StudyGame
 
 from .context import page_context, scenario_context, withheld_parts
@@ -30,8 +31,9 @@ _SAMPLE = 1
 def _preview(request: HttpRequest, pk: int) -> HttpResponse:
     study, arm, number = _chosen(request, pk)
     problems, of_rounds = factors.problems(study), factors.round_scenarios(study)
+    place = StudyGame(study=study, arm=arm, round=number, simulated=True)
     if request.method == "POST" and not problems:
-        return _start(request, StudyGame(study=study, arm=arm, round=number))
+        return _start(request, place)
     context: dict[str, Any] = {"design": study, "arm": arm, "problems": problems}
     context |= {"round": number, "rounds": [1, *of_rounds] if of_rounds else []}
     if not problems:
@@ -42,7 +44,10 @@ def _preview(request: HttpRequest, pk: int) -> HttpResponse:
             "study": own,
             "scenario": scenario_context(own.rules),
             "both": both,
-            "roles": [_role(own, arm, side, both) for side in (0, 1)],
+            "roles": [
+                _role(own, arm, side, both) | {"opponent": _model_against(place, side)} for side in (0, 1)
+            ],
+            "partner": model_seats.partner_as_told(study),
         }
     return render(request, "web/preview.html", context)
 
@@ -79,13 +84,26 @@ def _role(study: Study, arm: Arm | None, side: int, both: dict[str, Any]) -> dic
     }
 
 
+def _model_against(place: StudyGame, side: int) -> model_seats.Seats:
+    """The other role's language model, if it has one that can be called."""
+    settings = arms.game_settings(place)
+    other = settings.scenario.role_names[1 - side]
+    own = dict(settings.models.get(other, {}))
+    return {other: own} if own and own["model"] and not (own["bot"] or model_seats.endpoint_problem()) else {}
+
+
 def _start(request: HttpRequest, place: StudyGame) -> HttpResponse:
-    """As in a scenario's trial, the player is enrolled in no study, so nothing is owed or counted."""
+    """As in a scenario's trial, the player is enrolled in no study, so nothing is owed.
+
+    A game against a model is kept as one of the study's simulated games, so that its tokens count.
+    """
+    swapped = request.POST.get("side") == "1"
+    settings = replace(arms.game_settings(place), models=_model_against(place, swapped))
     with transaction.atomic():
         player = Participant.objects.create()
-        start_game(
-            arms.game_settings(place), player, None, in_order=True, swapped=request.POST.get("side") == "1"
-        )
+        place.game = start_game(settings, player, None, in_order=True, swapped=swapped)
+        if settings.models:
+            place.save(force_insert=True)
     query = {"arm": place.arm_id or ""}
     return redirect(reverse("preview-game", args=[place.study_id, player.token], query=query))
 

@@ -98,6 +98,7 @@ def next_round_page(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
         "attempt": 1,
         "round": number,
         "new_scenario": last and (coming.name, coming.issues) != (last.rules.name, last.rules.issues),
+        "same_partner": not study.new_partners or bool(last and last.against_model and not last.hides_model),
         "break_left": _break_left(enrolment),
     }
     return render(request, "web/steps/next_round.html", context)
@@ -128,6 +129,7 @@ def last_page(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
         "earned_base": completion.earns_base_pay(study, completion.way_of(enrolment)),
         "played": bool(seats),
         "plots": plots,
+        "model_was_hidden": any(seat.game.hides_model for seat in seats),
     }
     return render(request, "web/steps/end.html", context)
 

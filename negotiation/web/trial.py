@@ -35,7 +35,7 @@ def _play(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def trial_page(request: HttpRequest, token: str, context: dict[str, Any]) -> HttpResponse:
-    seats = Seat.objects.filter(game__kind=Game.Kind.BOT, participant__enrolment=None)
+    seats = Seat.objects.filter(game__kind__in=[Game.Kind.BOT, Game.Kind.MODEL], participant__enrolment=None)
     game = get_object_or_404(seats, participant__token=token).game
     context = context | {
         "scenario": scenario_context(game.rules),

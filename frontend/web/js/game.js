@@ -30,8 +30,9 @@ export class Game {
     this.role = snapshot.role;
     this.partnerRole = this.scenario.roles.find((role) => role !== this.role) ?? "";
     this.bot = snapshot.bot;
+    this.ai = Boolean(snapshot.ai);
     /** How a sentence about the partner begins. A role's name may not fit an English sentence. */
-    this.partner = snapshot.bot ? "The bot" : "Your partner";
+    this.partner = snapshot.bot ? "The bot" : this.ai ? "The AI" : "Your partner";
     this.briefHtml = snapshot.brief_html;
     this.noDealScore = snapshot.no_deal_score;
     this.warnsBelowNoDeal = snapshot.warns_below_no_deal;

@@ -40,7 +40,8 @@
  * @typedef {{type: "warning_shown" | "dismiss_warning", warning: number}} Report
  * @typedef {(Move | Correction | Report) & {id: string}} Command
  *
- * @typedef {"deal" | "walked_away" | "exhausted" | "timed_out" | "abandoned" | "stopped"} Outcome
+ * @typedef {"deal" | "walked_away" | "exhausted" | "timed_out" | "abandoned" | "stopped"
+ *   | "technical_fault"} Outcome
  * @typedef {{type: "event", seq: number, role: string | null, command?: string}} Stored
  * @typedef {Stored & {kind: "propose", terms: Terms}} Proposal
  * @typedef {Stored & {kind: "end", outcome: Outcome, terms: Terms | null,
@@ -80,6 +81,7 @@
  * @property {number} rounds
  * @property {string} role
  * @property {boolean} bot
+ * @property {true} [ai]
  * @property {string} brief
  * @property {string} brief_html
  * @property {number} no_deal_score

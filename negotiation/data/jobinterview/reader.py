@@ -14,7 +14,7 @@ from negotiation.play.archive import PastGame, PastNotice, PastTurn, store_past_
 from negotiation.play.models import MAX_NOTICE_LENGTH, Game
 from negotiation.rules import scoring
 from negotiation.rules.issues import Issue, SplitIssue, Terms
-from negotiation.rules.moves import BREAKDOWNS, Outcome
+from negotiation.rules.moves import BREAKDOWNS, INTERRUPTIONS, Outcome
 from negotiation.rules.preferences import Preferences
 from negotiation.rules.scenario import Role, Scenario, job_interview
 from negotiation.scenarios.json_text import parse_json
@@ -35,7 +35,7 @@ _OUTCOMES = {"completed": Outcome.DEAL, "terminated": Outcome.BREAKDOWN, "aborte
 _ENDINGS = {
     Outcome.DEAL: (Outcome.DEAL,),
     Outcome.BREAKDOWN: BREAKDOWNS,
-    Outcome.ABANDONED: (Outcome.ABANDONED, Outcome.STOPPED),
+    Outcome.ABANDONED: (Outcome.ABANDONED, *INTERRUPTIONS),
 }
 
 

@@ -142,6 +142,8 @@ class GameRecord(_Record):
     bot: bool = False
     simulated: bool = False
     erased: bool = False
+    models: dict[str, str] = {}
+    model_hidden: bool = False
     dealtable: AdditionsRecord | None = None
 
 

@@ -28,6 +28,7 @@ def write_record(game: Record) -> dict[str, Any]:
             if event.kind == "propose"
         ],
         **{mark: True for mark in ("bot", "simulated", "erased") if getattr(game, mark)},
+        **game.model_marks,
         "dealtable": _additions(game),
     }
 

@@ -12,7 +12,7 @@ from .pay import waited_half
 
 _LOBBY_ENDINGS = {"no_partner", "left_lobby", "not_ready", "study_closed"}
 _WAYS = {
-    "stopped": "finished",
+    **dict.fromkeys(["stopped", "technical_fault"], "finished"),
     **dict.fromkeys(["left", "left_lobby", "not_ready", "expired"], "dropped_out"),
 }
 """The endings whose completion code goes by another name."""
@@ -73,8 +73,8 @@ def _possible(record: Record, enrolment: Enrolment, seat: Seat | None) -> set[st
         if all(other.away_since for other in seat.game.seats.all()):
             return {"left", "partner_left"}  # It depends on when each went, and on who was cut off.
         return {"left" if seat.game.ended_by == seat.role else "partner_left"}
-    if seat and seat.game.outcome == "stopped":
-        return {"stopped"}
+    if seat and seat.game.outcome in ("stopped", "technical_fault"):
+        return {seat.game.outcome}
     if seat:
         return {"finished" if enrolment.round == enrolment.study.rounds else "another round"}
     later = {"partner_left"} if enrolment.round > 1 and not enrolment.study.new_partners else set()

@@ -87,7 +87,9 @@ def _due(study: Study, enrolment: Enrolment, seats: list[Seat], waits: list[floa
     base = _cents(Fraction(max(bases or [min(arm.rules.pay.base for arm in factors.variants(study))])))
     if ending == "finished":
         last.update(base=base)
-    elif ending in ("partner_left", "stopped") or (seats and ending in ("no_partner", "study_closed")):
+    elif ending in ("partner_left", "stopped", "technical_fault") or (
+        seats and ending in ("no_partner", "study_closed")
+    ):
         last.update(base=base, compensation=compensation)
     elif (
         study.base_pay_without_partner and ending in ("no_partner", "study_closed") and waited_half(enrolment)
@@ -113,7 +115,7 @@ def _for_guesses(enrolment: Enrolment) -> int:
 
 
 def _was_played(seat: Seat) -> bool:
-    return seat.game.outcome not in ("abandoned", "stopped")
+    return seat.game.outcome not in ("abandoned", "stopped", "technical_fault")
 
 
 def _bonus(seat: Seat) -> int:

@@ -55,7 +55,7 @@ def nothing_leaked(evidence: Evidence) -> Iterator[str]:
                 )
         # What is the partner's in one game may be their own in another.
         seats = [seat for token in own for seat in evidence.seats.get(token, [])]
-        for seat in (seat for seat in seats if seat.game.between_people):
+        for seat in (seat for seat in seats if seat.game.is_paid):
             for secret in _secrets_in(text, parts, evidence.study, seat, seats):
                 yield f"{record} was sent their partner's {secret}."
             yield from _secret_numbers(record, parts, evidence.study, seat, seats)

@@ -25,7 +25,7 @@ def as_designed(evidence: Evidence) -> Iterator[str]:
         partners = {
             other.participant_id for seat in seats for other in seat.game.seats.all() if other != seat
         }
-        if seats and len(partners) != (len(seats) if study.new_partners else 1):
+        if seats and len(partners) != (len(seats) if study.new_partners and None not in partners else 1):
             yield f"{record} had {len(partners)} partners in {len(seats)} rounds."
         for before, after in pairwise(seats):
             if not _role_follows(study, before, after):

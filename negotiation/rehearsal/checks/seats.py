@@ -31,8 +31,8 @@ def one_seat_each(evidence: Evidence) -> Iterator[str]:
         elif seat and session.left_at and _seated_at(seat) > session.left_at + NOTICED_WITHIN:
             yield f"{record} was seated in game {seat.game} after they had left the lobby."
     for game in evidence.real_games:
-        if (players := sum(seat.is_person for seat in game.seats.all())) != 2:
-            yield f"Game {game} has {players} people, not 2."
+        if (players := sum(seat.is_person for seat in game.seats.all())) != (due := 2 - game.against_model):
+            yield f"Game {game} has {players} people, not {due}."
 
 
 def _seated_at(seat: Seat) -> float:
@@ -49,7 +49,7 @@ def kept_apart(evidence: Evidence) -> Iterator[str]:
         if not hasattr(game, "in_study") or not game.in_study.simulated:
             yield f"Game {game} is not marked as simulated."
     for game in evidence.real_games:
-        if not game.between_people:
+        if not game.is_paid:
             yield f"Game {game} is stored as a bot's."
         if Enrolment.objects.filter(pk__in=by_participant(game.seats.all()), simulated=False).exists():
             yield f"Game {game} has a real person in it."

@@ -30,7 +30,16 @@ from negotiation.scenarios.number_fields import ScoreField, check_currency
 from negotiation.scenarios.size import MAX_TEXT
 from negotiation.studies import factors
 from negotiation.studies.factors import Field
-from negotiation.studies.models import AIDS, LEVEL_SETTINGS, Factor, Level, Question, Study, lock_study
+from negotiation.studies.models import (
+    AIDS,
+    LEVEL_SETTINGS,
+    Factor,
+    Level,
+    Question,
+    Study,
+    StudyModel,
+    lock_study,
+)
 
 from .inlines import refuse_if_locked
 
@@ -120,6 +129,7 @@ class FactorForm(forms.Form):
                 "boxes": boxes,
                 "taken": taken.get(field),
             }
+            title = f"Who plays {field[1]}" if field[0] == factors.MODELS else title
             groups.setdefault(title, []).append(row | {"help": _help(field)})
         return list(groups.items())
 
@@ -228,6 +238,10 @@ def _unchanged_values(study: Study, levels: list[Level]) -> dict[Field, Any]:
         for field, value in factors.scenario_fields(scenario).items():
             values.setdefault(field, value)
     values |= {(name,): getattr(study, name) for name in LEVEL_SETTINGS}
+    stored = {row.role: row for row in study.models.all()}
+    for role in dict.fromkeys(role for scenario in scenarios for role in scenario.role_names):
+        own = stored.get(role, StudyModel(player=StudyModel.Player.PERSON)).settings
+        values |= {(factors.MODELS, role, name): value for name, value in own.items()}
     changed = {field: value for level in levels for field, value in _values(level).items()}
     points = [field for field in values if _is_points(field)]
     too_many = sum(len([*_leaves(values[field])]) for field in points) > _MOST_CELLS
@@ -278,7 +292,7 @@ def _help(field: Field) -> str:
         )
     if field == _SCENARIO:
         return "Other factors then change whichever scenario the pair gets."
-    return str(factors.model_field(field).help_text) if field[0] == "limits" else ""
+    return str(factors.model_field(field).help_text) if field[0] in ("limits", factors.MODELS) else ""
 
 
 def _delete_levels(levels: list[Level]) -> None:

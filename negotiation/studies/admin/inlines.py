@@ -1,4 +1,4 @@
-"""A study's rounds, questions and completion codes. They need no permissions of their own."""
+"""A study's models, rounds, questions and completion codes. They need no permissions of their own."""
 
 from typing import Any
 
@@ -9,7 +9,8 @@ from django.http import HttpRequest
 
 from negotiation.scenarios.admin_forms import NamedRowsFormSet, TypedFields
 from negotiation.scenarios.number_fields import ScoreField, check_currency
-from negotiation.studies.models import Completion, Level, Question, Round, Study
+from negotiation.studies import rounds
+from negotiation.studies.models import Completion, Level, Question, Round, Study, StudyModel
 from negotiation.studies.models.design import MAX_ROUNDS
 
 
@@ -50,6 +51,15 @@ class _QuestionFormSet(_DesignFormSet):
             for form in self.forms:
                 if hasattr(form, "cleaned_data"):
                     check_currency(form, ["pay"], study.currency or study.scenario.currency)
+
+
+class _ModelFormSet(_DesignFormSet):
+    def clean(self) -> None:
+        super().clean()
+        kept = [form for form in self.forms if form not in self.deleted_forms]
+        roles = [role for form in kept if (role := getattr(form, "cleaned_data", {}).get("role"))]
+        if len(set(roles)) < len(roles):
+            raise forms.ValidationError("A role can have only one model. To compare models, add a factor.")
 
 
 class _PartOfStudy(TypedFields, admin.options.InlineModelAdmin):  # type: ignore[type-arg]
@@ -110,6 +120,23 @@ class QuestionInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-ar
             "Optional": not (question.required or question.is_marked),
         }
         return "\n".join([*lines, *(note for note, applies in notes.items() if applies)])
+
+
+class ModelInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-arg]
+    model = StudyModel
+    formset = _ModelFormSet
+    fields = ["role", *StudyModel.SETTINGS]
+
+    def get_formset(self, request: HttpRequest, obj: Study | None = None, **kwargs: Any) -> Any:
+        formset: Any = super().get_formset(request, obj, **kwargs)
+        if obj and (role := formset.form.base_fields.get("role")):
+            stored = Study.objects.get(pk=obj.pk)
+            names = [
+                n for own in rounds.variants_by_round(stored) for one in own for n in one.rules.role_names
+            ]
+            names += [row.role for row in stored.models.all()]
+            role.widget = forms.Select(choices=[(name, name) for name in dict.fromkeys(["", *names])])
+        return formset
 
 
 class RoundInline(_PartOfStudy, admin.TabularInline):  # type: ignore[type-arg]

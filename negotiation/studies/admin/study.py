@@ -25,9 +25,17 @@ from negotiation.studies.copying import copy_study, delete_study
 from negotiation.studies.models import AIDS, Study
 from negotiation.studies.study_file import import_study, write_study
 
-from .. import admission, arms, checklist, completion, factors, ledger, prolific
+from .. import admission, arms, checklist, completion, factors, ledger, model_seats, prolific
 from .factors import factor_page, summary
-from .inlines import CompletionInline, QuestionInline, RoundInline, refuse_if_locked, shows_locked
+from .inlines import (
+    CompletionInline,
+    ModelInline,
+    QuestionInline,
+    RoundInline,
+    refuse_if_locked,
+    shows_locked,
+)
+from .language_models import models_page
 
 _FIELDS = {
     None: ["name", "slug", "scenario", "state"],
@@ -40,6 +48,7 @@ _FIELDS = {
         *("waiting_pay", "compensation", "base_pay_without_partner"),
     ],
     "The game": ["preparation_seconds", "first_aids", "second_aids", "shows_grades", "warns_below_no_deal"],
+    "Language models": ["hides_model", "max_game_tokens", "max_study_tokens"],
     "Rounds": ["rounds", "round_partners", "round_roles", "round_pay", "break_seconds"],
     "Steps": [
         *(
@@ -62,6 +71,7 @@ _AMOUNTS = ["max_spend", "base_pay", "bonus_per_point", "waiting_pay", "compensa
 _NEVER_LOCKED = {
     *("name", "state", "signed_links", "prolific_workspace_id", "prolific_study_ids"),
     *("expected_minutes", "max_participants", "max_spend", "steps_minutes", "debrief"),
+    *("max_game_tokens", "max_study_tokens"),
 }
 _SUGGESTED = {
     "platform": Study.Platform.PROLIFIC,
@@ -72,7 +82,7 @@ _SUGGESTED = {
 
 
 class _StudyForm(EditorForm):
-    parts = ("round_scenarios", "questions", "completions")
+    parts = ("models", "round_scenarios", "questions", "completions")
 
     def clean(self) -> None:
         super().clean()
@@ -116,6 +126,7 @@ class StudyAdmin(Editor):
             path("<int:pk>/file/", view(require_safe(self._export)), name="studies_study_file"),
             path("<int:pk>/factors/add/", view(factor), name="studies_factor_add"),
             path("<int:pk>/factors/<int:factor_id>/", view(factor), name="studies_factor_change"),
+            path("<int:pk>/models/", view(partial(models_page, self)), name="studies_study_models"),
             *super().get_urls(),
         ]
 
@@ -169,8 +180,8 @@ class StudyAdmin(Editor):
 
     def get_inlines(self, request: HttpRequest, obj: Study | None = None) -> Any:
         if obj is None:
-            return [RoundInline, QuestionInline]
-        return [] if obj.is_demo else [RoundInline, QuestionInline, CompletionInline]
+            return [ModelInline, RoundInline, QuestionInline]
+        return [] if obj.is_demo else [ModelInline, RoundInline, QuestionInline, CompletionInline]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> Any:
         return _SUGGESTED | super().get_changeform_initial_data(request)
@@ -244,7 +255,8 @@ class StudyAdmin(Editor):
             "study": study,
             "problems": checklist.problems(study),
             "advice": [] if study.is_demo else list(checklist.advice(study)),
-            "missing_aids": arms.missing_aids(study),
+            "missing_aids": arms.obstacle(study),
+            "has_models": model_seats.has_any(study),
             "minutes": study.expected_minutes or checklist.estimated_minutes(study),
             "insecure": not (study.is_demo or request.is_secure()),
             "link": f"{link}?{query}" if query else link,

@@ -14,6 +14,7 @@ from .design import (
 from .enrolment import Enrolment, Identity
 from .factors import Arm, Factor, Level
 from .games import ImportedGame, StudyGame
+from .language_models import StudyModel
 from .pay import LedgerEntry, PayBatch, PayLine, Restore
 from .questions import Answer, Question
 
@@ -39,5 +40,6 @@ __all__ = [
     "Round",
     "Study",
     "StudyGame",
+    "StudyModel",
     "lock_study",
 ]

@@ -31,7 +31,7 @@ AIDS = {
 
 LEVEL_SETTINGS = (
     *("instructions", "debrief", "show_frontier", "preparation_seconds"),
-    *("first_aids", "second_aids", "shows_grades", "warns_below_no_deal"),
+    *("first_aids", "second_aids", "shows_grades", "warns_below_no_deal", "hides_model"),
 )
 """The fields of a study that a level can change. Read them from `factors.in_arm`."""
 NOT_DESIGN = ("state", "seed", "prolific_workspace_id", "prolific_study_ids")
@@ -227,6 +227,29 @@ class Study(models.Model):
         validators=_between(0, 7200),
         help_text="Each player reads their brief, and answers any questions about it. The clock starts when "
         "both are ready, or after this long. 0: no preparation, or 300 if it has questions.",
+    )
+
+    # Language models. `StudyModel` says which roles they play.
+    hides_model = models.BooleanField(
+        "hide that it is an AI",
+        default=False,
+        help_text="People are then not told that their partner is an AI, or that their messages go to its "
+        "provider, until the last page. It needs a debrief, and usually an ethics board's approval.",
+    )
+    max_game_tokens = models.PositiveIntegerField(
+        "most tokens in a game",
+        default=200_000,
+        validators=_between(1, 2 * 10**9),
+        help_text="Sent and received. A game that reaches it ends as a technical fault.",
+    )
+    max_study_tokens = models.PositiveBigIntegerField(
+        "most tokens in the study",
+        default=50_000_000,
+        validators=_between(1, 10**12),
+        help_text="No game starts that could pass it. Tries, rehearsals and simulations count too.",
+    )
+    model_fault = models.TextField(
+        blank=True, editable=False, help_text="Why a model stayed down. Nobody is seated while it is set."
     )
 
     # Rounds

@@ -30,6 +30,7 @@ class Enrolment(models.Model):
         FINISHED = "finished"
         PARTNER_LEFT = "partner_left", "Partner left"
         STOPPED = "stopped", "Game ended by staff"
+        TECHNICAL_FAULT = "technical_fault", "Technical fault"
         LEFT = "left", "Abandoned the game"
         NO_PARTNER = "no_partner", "No partner"
         STUDY_CLOSED = "study_closed", "Study closed first"

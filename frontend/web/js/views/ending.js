@@ -42,7 +42,7 @@ export function showEnding(game, ending) {
 function showRound(game, { outcome, role, score }) {
   setText(byId("final-pay-label"), "Round’s bonus");
   setText(byId("final-pay"), game.scoring.pay(score));
-  const played = outcome !== "abandoned" && outcome !== "stopped";
+  const played = !["abandoned", "stopped", "technical_fault"].includes(outcome);
   byId("final-pay").closest("[data-pay]")?.toggleAttribute("hidden", !played);
   const goesOn = played || (outcome === "abandoned" && role !== game.role && "newPartners" in byId("go-on-soon").dataset);
   byId("go-on-soon").hidden = !goesOn;
@@ -76,6 +76,8 @@ function describe(game, { outcome, role, pay }) {
     case "stopped":
       if (game.inClass) return ["No deal", "Your teacher ended the game."];
       return ["The game was ended", "The researchers ended it. Neither of you did anything wrong."];
+    case "technical_fault":
+      return ["A technical fault ended the game", `That was not your fault${game.showsPay ? ", and you are paid" : ""}.`];
     default:
       return ["The game has ended", ""];
   }

@@ -137,7 +137,8 @@ export function fillInSeat(game) {
   const slots = {
     role: game.role,
     "partner-role": game.partnerRole,
-    partner: game.bot ? "Practice bot" : "Your partner",
+    partner: game.bot ? "Practice bot" : game.ai ? "An AI" : "Your partner",
+    "partner-note": game.ai ? "Your partner is an AI. Your messages and proposals are sent to its provider." : "",
     "no-deal-score": scoring.figure(game.noDealScore),
     "no-deal-unit": scoring.unitAfter(game.noDealScore),
     "score-label": unit ? `Your score (${unit})` : "Your score",
@@ -147,6 +148,7 @@ export function fillInSeat(game) {
   for (const [name, text] of Object.entries(slots)) {
     for (const slot of document.querySelectorAll(`[data-seat="${name}"]`)) slot.textContent = text;
   }
+  for (const note of document.querySelectorAll('[data-seat="partner-note"]')) note.toggleAttribute("hidden", !game.ai);
   // The server has escaped all that the brief's author typed.
   for (const slot of document.querySelectorAll('[data-seat="brief"]')) slot.innerHTML = game.briefHtml;
   for (const pay of document.querySelectorAll("[data-pay]")) pay.toggleAttribute("hidden", !game.showsPay);

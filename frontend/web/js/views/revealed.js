@@ -49,7 +49,7 @@ export function revealed(game, _outbox, { showTurns }) {
  */
 function revealedRow(game, issue, showTurns) {
   const sides = [
-    { role: game.partnerRole, who: game.bot ? "Bot" : "Partner", node: element("dd"), drawn: "" },
+    { role: game.partnerRole, who: game.bot ? "Bot" : game.ai ? "AI" : "Partner", node: element("dd"), drawn: "" },
     { role: game.role, who: "You", node: element("dd", { class: "revealed-own" }), drawn: "" },
   ];
   const node = element("div", {}, element("dt", { dir: "auto" }, issue.name), ...sides.map((side) => side.node));

@@ -46,6 +46,7 @@ export function clocks(game) {
 
   function render() {
     clock.hidden = Boolean(game.ending || game.scenario.limits.hide_clock);
+    byId("held-up").hidden = !game.status?.paused || Boolean(game.ending || game.inClass);
     renderWarning();
     if (game.ending) clearInterval(ticker);
     if (!clock.hidden) renderClock();
