@@ -11,12 +11,13 @@ from tests.benchmarks.arrivals import arrivals, overload
 from tests.benchmarks.classes import classes
 from tests.benchmarks.compared import cpu, memory, pairs
 from tests.benchmarks.growth import growth, history
+from tests.benchmarks.models import models
 from tests.benchmarks.readings import readings, worker
 from tests.servers import ROOT, missing_programs
 
 PARTS = {
     part.__name__: part
-    for part in (cpu, pairs, readings, memory, arrivals, overload, history, worker, growth, classes)
+    for part in (cpu, pairs, readings, memory, arrivals, overload, history, worker, growth, classes, models)
 }
 
 

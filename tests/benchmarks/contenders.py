@@ -68,8 +68,9 @@ class Dealtable:
 
 
 @asynccontextmanager
-async def dealtable(worker=False):
+async def dealtable(worker=False, **settings):
     stack = Stack()
+    stack.env |= settings
     stack.env["DEALTABLE_JOINS_AN_ADDRESS"] = "1000000"  # Every player comes from loopback.
     stack.env.setdefault("DEALTABLE_MAX_PLAYERS", "2000")
     with stack:

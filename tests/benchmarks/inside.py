@@ -22,6 +22,7 @@ from negotiation.live.sweep import sweep
 from negotiation.play import news
 from negotiation.play.actions import GameSettings, start_game
 from negotiation.play.models import Participant
+from negotiation.studies import arms
 from negotiation.studies.models import Enrolment, Study, StudyGame
 from tests.benchmarks.load import chats
 from tests.games import Match
@@ -33,6 +34,18 @@ def _seconds(work):
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def _models(count):
+    """Start games against a language model, and give each person's token."""
+    study, soon = Study.objects.get(), timezone.now() + timedelta(minutes=5)
+    study.models.create(role=study.rules.role_names[0])
+    with transaction.atomic():
+        people = Participant.objects.bulk_create(Participant(present_until=soon) for _ in range(int(count)))
+        for person in people:
+            Enrolment.objects.create(participant=person, study=study, stage=Enrolment.Stage.SEATED)
+            arms.start(StudyGame(study=study), person)
+    return [person.token for person in people]
 
 
 def _games(count):
@@ -83,6 +96,8 @@ def _rates():
 if __name__ == "__main__":
     print(
         json.dumps(
-            {"games": _games, "news": _news, "sweep": _sweep, "rates": _rates}[sys.argv[1]](*sys.argv[2:])
+            {"games": _games, "models": _models, "news": _news, "sweep": _sweep, "rates": _rates}[
+                sys.argv[1]
+            ](*sys.argv[2:])
         )
     )

@@ -42,7 +42,12 @@ def mock(settings):
 
 
 def stored(opened=True, model=None, **fields):
-    source = {"slug": "ai", "scenario": json.loads(write_file(job_interview())), "base_pay": "3.00", "aids": []}
+    source = {
+        "slug": "ai",
+        "scenario": json.loads(write_file(job_interview())),
+        "base_pay": "3.00",
+        "aids": [],
+    }
     source |= {"models": {"recruiter": model or {}}} | fields
     return import_study(json.dumps(source).encode(), opened=opened)
 
