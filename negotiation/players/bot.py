@@ -1,18 +1,17 @@
 """The scripted bot's next turn: a pure function of what a player can see, so any process can play it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from negotiation.rules import moves
 from negotiation.rules.issues import Terms
-from negotiation.rules.moves import Accept, Move, Played, Propose, Reject, Say, Table, WalkAway, replay
-from negotiation.rules.preferences import LimitPreference, Preferences
-from negotiation.rules.scenario import Scenario
-from negotiation.rules.scoring import score
+from negotiation.rules.moves import Accept, Move, Propose, Reject, Say, Table, WalkAway
+from negotiation.rules.preferences import LimitPreference
 from negotiation.rules.stances import ReadingSummary, Stance, stances
 
-from . import strategy
-from .talk import ASSENT, Memory, acknowledge, describe, recall
+from . import strategy, talk
+from .player import Turn, View
+from .talk import Memory, Speech, acknowledge, describe, least_used
 
 _PATIENCE = 14
 """The partner's moves that it takes the bot to concede all that it will."""
@@ -20,22 +19,6 @@ _MESSAGES_BETWEEN_PROPOSALS = 7
 _MOST_ACKNOWLEDGED = 3
 _PROPOSED = "Here is a full proposal for you to look at."
 _ENTERED = "I have entered our deal for you to confirm."
-
-
-@dataclass(frozen=True)
-class View:
-    """What a player knows. Of the roles in `scenario`, the bot reads its own only."""
-
-    scenario: Scenario
-    role: str
-    preferences: Preferences
-    history: Sequence[Played]
-    time_used: float
-    """The share of the game's time that has passed."""
-    reading: ReadingSummary = field(default_factory=ReadingSummary)
-
-    def score(self, terms: Terms) -> float:
-        return score(self.scenario.issues, self.preferences, terms)
 
 
 @dataclass(frozen=True)
@@ -52,32 +35,31 @@ class _Aim:
         return strategy.offer(issues, preferences, settled, wished, self.target, self.theirs, self.limits)
 
 
-def next_turn(view: View) -> list[Move]:
-    """One or more legal moves. The rules must leave the bot a move, as they do whenever it owes one."""
-    table, limits = replay(view.scenario, view.history), view.scenario.limits
-    turn = _turn_with_words(view, table)
+class Bot:
+    def take_turn(self, view: View) -> Turn:
+        return talk.as_turn(view, _steps(view))
+
+
+def _steps(view: View) -> list[Move | Speech]:
+    """The rules must leave the bot a move, as they do whenever it owes one."""
+    limits = view.scenario.limits
+    steps = _steps_with_words(view, view.table())
     if limits.channel != "proposals" and not limits.take_turns:
-        return turn
-    silent: list[Move] = [move for move in turn if not isinstance(move, Say)]
-    if any(isinstance(move, Propose) for move in silent) or _after(view, table, silent).ending:
-        return silent
+        return steps
+    silent = [step for step in steps if not isinstance(step, Speech)]
+    if any(isinstance(move, Propose) for move in silent) or view.table(silent).ending:
+        return [*silent]
     if limits.channel == "proposals":
-        return silent or [WalkAway()]  # It has nothing to answer, and no proposal that beats no deal.
-    return [*silent, *(move for move in turn if isinstance(move, Say))]  # The message ends its turn.
+        return [*silent] or [WalkAway()]  # It has nothing to answer, and no proposal that beats no deal.
+    return [*silent, *(step for step in steps if isinstance(step, Speech))]  # The message ends its turn.
 
 
-def _after(view: View, table: Table, turn: Sequence[Move]) -> Table:
-    for move in turn:
-        table = moves.after(view.scenario, table, Played(0, view.role, move))
-    return table
-
-
-def _turn_with_words(view: View, table: Table) -> list[Move]:
+def _steps_with_words(view: View, table: Table) -> list[Move | Speech]:
     """At most one message, and any answer or proposal that goes with it."""
     scenario, role = view.scenario, view.role
     partner = scenario.partner_of(role)
     reading = _without_misread_ends(view)
-    memory = recall(scenario.issues, role, view.history, reading)
+    memory = talk.recall(view, reading)
     progress = max(
         view.time_used,
         sum(played.role == partner for played in view.history) / _PATIENCE,
@@ -87,7 +69,7 @@ def _turn_with_words(view: View, table: Table) -> list[Move]:
     yardstick = scenario.yardstick(role, view.preferences)
     proposal = table.open_proposals.get(partner)
     if yardstick.best < no_deal:
-        refusal = Say(text="Sorry, I am better off with no deal than with any that we could make.")
+        refusal = Speech("Sorry, I am better off with no deal than with any that we could make.")
         return [refusal, Reject(proposal=proposal.seq)] if proposal else [refusal]
     target = strategy.target(progress, yardstick)
     if _best_score(view, memory.settled, {}) < no_deal:
@@ -108,19 +90,44 @@ def _turn_with_words(view: View, table: Table) -> list[Move]:
         if view.score(proposal.terms) >= enough or (last_chance and view.score(proposal.terms) > no_deal):
             return [Accept(proposal=proposal.seq)]
         differing = {name: value for name, value in offer.items() if proposal.terms[name] != value}
+        differing = talk.few(scenario.issues, differing)
         words = "Sorry, that is not enough for me."
-        words += f" How about {describe(scenario.issues, differing, role)}?" if differing else ""
-        answer: list[Move] = [Say(text=words), Reject(proposal=proposal.seq)]  # A rejection may end the game.
+        words += f" {talk.offer_in_words(view, memory, differing)}" if differing else ""
+        # The message comes first, because a rejection may end the game.
+        answer: list[Move | Speech] = [Speech(words, offered=differing), Reject(proposal=proposal.seq)]
         counters = scenario.limits.channel != "chat" and _may_propose(view, table, offer, progress)
         return [*answer, Propose(terms=offer)] if counters else answer
     if scenario.limits.channel == "proposals":
         return [Propose(terms=offer)] if _may_propose(view, table, offer, progress) else []
 
+    if role in table.open_proposals and (memory.accepts or (memory.says_yes and not memory.offered)):
+        return [Speech(_how_to_accept(view))]
+
     granted = _granted(view, memory, aim)
     if not granted and _is_time_to_propose(view, memory) and _may_propose(view, table, offer, progress):
         words = _ENTERED if scenario.limits.channel == "chat" else _PROPOSED
-        return [Say(text=" ".join([*_acknowledgements(memory, {}), words])), Propose(terms=offer)]
-    return [Say(text=_reply(view, table, memory, granted, aim))]
+        sentences = [*_acceptance(view, memory), *_acknowledgements(memory, {}), least_used(view, words)]
+        return [Speech(" ".join(sentences)), Propose(terms=offer)]
+    return [_reply(view, table, memory, granted, aim)]
+
+
+def _how_to_accept(view: View) -> str:
+    """Words make no deal, and the bot can't press the button for its partner."""
+    button = "Confirm" if view.scenario.limits.channel == "chat" else "Accept"
+    return least_used(
+        view,
+        f"Good! To make it a deal, press the {button} button on my proposal.",
+        f"I am glad, but a message can't close the deal. Please press {button} on my proposal.",
+    )
+
+
+def _acceptance(view: View, memory: Memory) -> list[str]:
+    if not memory.accepts:
+        return []
+    agreed = {name: value for name, value in memory.offered.items() if memory.settled.get(name) == value}
+    if agreed:
+        return [f"Good, we agree on {describe(view.scenario.issues, agreed, view.role)}."]
+    return ["I am glad that you accept." if memory.settled else "There is nothing to accept yet."]
 
 
 def _without_misread_ends(view: View) -> ReadingSummary:
@@ -148,7 +155,7 @@ def _may_propose(view: View, table: Table, offer: Terms, progress: float) -> boo
         return False
     limits = view.scenario.limits
     writes_first = limits.channel != "proposals" and not limits.take_turns
-    before = _after(view, table, [Say(text=_PROPOSED)]) if writes_first else table
+    before = view.table([Say(text=_PROPOSED)]) if writes_first else table
     if moves.obstacle_to_proposing(view.scenario, before, view.role):
         return False
     if limits.channel == "proposals":
@@ -186,30 +193,36 @@ def _acknowledgements(memory: Memory, granted: Terms) -> list[str]:
         for said in memory.told
         if said["kind"] != "wants" and not (said["kind"] == "range" and said["issue"] in granted)
     ]
-    return [acknowledge(said) for said in told[-_MOST_ACKNOWLEDGED:]]
+    allowed = [talk.what_is_allowed(issue) for issue in memory.impossible[:2]]
+    return [*allowed, *(acknowledge(said) for said in told[-_MOST_ACKNOWLEDGED:])]
 
 
-def _reply(view: View, table: Table, memory: Memory, granted: Terms, aim: _Aim) -> str:
+def _reply(view: View, table: Table, memory: Memory, granted: Terms, aim: _Aim) -> Speech:
     issues, preferences = view.scenario.issues, view.preferences
     by_weight = sorted(issues, key=lambda issue: preferences[issue.name].weight)
-    spoke = memory.asked or memory.told
+    spoke = memory.asked or memory.told or memory.impossible
     if not spoke and not any(played.role == view.role for played in view.history):
+        hello = "Hello! I am the practice bot."
         if len(issues) == 1:
-            return f"Hello! I am the practice bot. What do you have in mind for {issues[0].name}?"
-        return f"Hello! I am the practice bot. {by_weight[-1].name} matters most to me. What matters to you?"
+            return Speech(f"{hello} What do you have in mind for {issues[0].name}?")
+        return Speech(f"{hello} {by_weight[-1].name} matters most to me. What matters to you?")
 
     settled = memory.settled | granted
     refused = {name: value for name, value in memory.asked.items() if name not in granted}
-    sentences = []
+    sentences, offered = _acceptance(view, memory), {}
     if granted:
-        sentences.append(f"{describe(issues, granted, view.role)} {ASSENT}.")
+        sentences.append(f"{describe(issues, granted, view.role)} works for me.")
     sentences += _acknowledgements(memory, granted)
     if refused:
         sentences.append(_refusal(view, refused))
 
     offer = aim.offer(settled, memory.wished)
     unsettled = [issue.name for issue in by_weight if issue.name not in settled]
-    raised = [*refused, *(said["issue"] for said in memory.told)]
+    raised = [
+        *refused,
+        *(issue.name for issue in memory.impossible),
+        *(said["issue"] for said in memory.told),
+    ]
     topics = [name for name in raised if name in unsettled] or unsettled
     unknown = {i.name for i in issues if i.options} - {*memory.wished, *settled}
     dear = [said["issue"] for said in memory.told if said.get("level") == "high" and said["issue"] in unknown]
@@ -217,15 +230,29 @@ def _reply(view: View, table: Table, memory: Memory, granted: Terms, aim: _Aim) 
         sentences.append(f"What would you like for {dear[0]}?")
     elif topics and (spoke or view.role not in table.open_proposals):
         topic = min(topics, key=lambda name: memory.times_offered.get(name, 0))
-        sentences.append(f"How about {describe(issues, {topic: offer[topic]}, view.role)}?")
-    elif view.scenario.limits.channel == "chat":
-        step = "confirm" if view.role in table.open_proposals else "enter"
-        sentences.append(f"That covers everything, so the next step is to {step} the deal.")
-    elif view.role in table.open_proposals:
-        sentences.append("My proposal is waiting for your answer.")
+        offered = {topic: offer[topic]}
+        sentences.append(talk.offer_in_words(view, memory, offered))
     else:
-        sentences.append("That covers everything, so the next step is a proposal.")
-    return " ".join(sentences)
+        sentences.append(_next_step(view, table))
+    return Speech(" ".join(sentences), granted, offered)
+
+
+def _next_step(view: View, table: Table) -> str:
+    limits, proposed = view.scenario.limits, view.role in table.open_proposals
+    if limits.channel == "chat" and proposed:
+        return least_used(view, "That covers everything, so the next step is to confirm the deal.")
+    if proposed:
+        return least_used(
+            view,
+            "My proposal is waiting for your answer.",
+            "You can accept or reject my proposal, or tell me what to change.",
+            "Is there something in my proposal that you would change?",
+        )
+    step = "to enter the deal" if limits.channel == "chat" else "a proposal"
+    words = least_used(view, f"That covers everything, so the next step is {step}.")
+    if table.messages + 1 < limits.messages_needed:
+        return f"{words} That needs {limits.messages_needed} messages, and we have {table.messages + 1}."
+    return words
 
 
 def _refusal(view: View, refused: Terms) -> str:

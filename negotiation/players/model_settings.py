@@ -23,7 +23,7 @@ STYLES = {
         "Be friendly and appreciative. Show that you have understood your partner, ask questions, and give "
         "your reasons. Being kind does not oblige you to concede."
     ),
-    "blunt": "Be curt and businesslike. State your terms without small talk, thanks or apologies. Never insult.",
+    "blunt": "Be curt and businesslike. State your terms without small talk or apologies. Never insult.",
 }
 """What each ready style adds to the prompt."""
 

@@ -9,7 +9,8 @@ from negotiation.play.actions import make_move
 from negotiation.play.models import Game, Seat
 from negotiation.rules.stances import ReadingSummary
 
-from .bot import View, next_turn
+from .bot import Bot
+from .player import View
 
 _PAUSE = timedelta(seconds=0.7)
 """An instant answer would cut off a person who writes in several short messages."""
@@ -32,19 +33,27 @@ def games_owed_a_turn(now: datetime) -> list[int]:
     return list(seats.values_list("game", flat=True))
 
 
+def view_of(seat: Seat, now: datetime) -> View:
+    """What the seat knows, up to the `last_seq` of its game as that was loaded."""
+    game = seat.game
+    seconds_left = (game.ends_at - (game.paused_at or now)).total_seconds()
+    time_used = max(0, 1 - seconds_left / game.rules.limits.game_seconds)
+    reading = game.readings.filter(seq__lte=game.last_seq).last()
+    summary = reading.summary if reading else ReadingSummary()
+    return View(game.rules, seat.role, seat.own_preferences, game.history(), time_used, summary, seat.notes)
+
+
 def play_turn(game_id: int, now: datetime) -> None:
     seat = Seat.objects.of_bot().select_related("game").get(game=game_id)
     seen = seat.game
     if seen.owed_by != seat.role:
         return
-    time_used = max(0, 1 - (seen.ends_at - now).total_seconds() / seen.rules.limits.game_seconds)
-    reading = seen.readings.filter(seq__lte=seen.last_seq).last()
-    summary = reading.summary if reading else ReadingSummary()
-    turn = next_turn(View(seen.rules, seat.role, seat.own_preferences, seen.history(), time_used, summary))
+    turn = Bot().take_turn(view_of(seat, now))
     with transaction.atomic():
         game = Game.objects.select_for_update().get(id=game_id)
         # With another `last_seq` the turn is stale, or another process played it.
         if game.last_seq == seen.last_seq and not game.paused_at:
             seats = list(game.seats.all())
-            for move in turn:
+            Seat.objects.filter(pk=seat.pk).update(notes=turn.notes)
+            for move in turn.moves:
                 make_move(game, seats, seat.role, move)

@@ -4,7 +4,8 @@ import time
 from collections.abc import Awaitable, Callable
 
 from negotiation.play.news import Frame
-from negotiation.players.bot import View, next_turn
+from negotiation.players.bot import Bot
+from negotiation.players.player import Notes, Turn, View
 from negotiation.rules.moves import MOVE, Move, Played, Say, WalkAway, replay
 from negotiation.rules.stances import ReadingSummary
 
@@ -36,6 +37,7 @@ class Player:
         self._habit = Habit.STEADY if self._practising else record.habit
         self._tabs = [Tab(origin, record, session)]
         self._warning_shown = 0
+        self._notes: Notes = {}
 
     @property
     def _tab(self) -> Tab:
@@ -97,11 +99,13 @@ class Player:
             patient = turns < last_turn and time.monotonic() < deadline
             refusals = sum(frame["reason"] == "bad_terms" for frame in self._session.frames("refused"))
             tab = self._tab
-            for move in (
-                next_moves(tab.snapshot, tab.events, tab.reading, tab.status, refusals)
+            turn = (
+                next_turn(tab.snapshot, tab.events, tab.reading, tab.status, refusals, self._notes)
                 if patient
-                else [WalkAway()]
-            ):
+                else Turn([WalkAway()])
+            )
+            self._notes = turn.notes
+            for move in turn.moves:
                 await self._make(move, cut_off=self._habit == Habit.RESENDS and turns == _HABIT_TURN)
             turns += 1
             await self._fidget(turns)
@@ -161,17 +165,17 @@ def _history(events: list[Frame]) -> list[Played]:
     ]
 
 
-def next_moves(
-    snapshot: Frame, events: list[Frame], reading: Frame, status: Frame, refusals: int
-) -> list[Move]:
+def next_turn(
+    snapshot: Frame, events: list[Frame], reading: Frame, status: Frame, refusals: int, notes: Notes
+) -> Turn:
     """`refusals` counts the player's proposals that were refused for their terms."""
     role = snapshot["role"]
     has_chat = snapshot["scenario"]["limits"].get("channel") != "proposals"
     if has_chat and not any(event["role"] == role for event in events):
-        return [Say(text=_GREETING)]
+        return Turn([Say(text=_GREETING)])
     proposals = [event["terms"] for event in events if event["kind"] == "propose"]
     scenario, preferences = own_view(snapshot, proposals, refusals)
     known = ("agreed", "settled_by", "put_forward", "disclosures")
     summary = ReadingSummary(**{name: reading[name] for name in known if name in reading})
     time_used = 1 - status["seconds_left"] / scenario.limits.game_seconds
-    return next_turn(View(scenario, role, preferences, _history(events), time_used, summary))
+    return Bot().take_turn(View(scenario, role, preferences, _history(events), time_used, summary, notes))

@@ -36,6 +36,7 @@ _MAX_BIAS = 0.5
 """How far the value of the issue depended on can shift an option's drawn worth."""
 _COUNT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NUMBER_IN_CHAT = re.compile(r"(?<![\w.])(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?)(k\b)?", re.I)
+_AFTER_AN_AMOUNT = "a an as at bucks dollars euros for if instead is ok on or per please pounds then would"
 
 Terms = dict[str, Value]
 IssuePoints = float | dict[str, float] | dict[str, dict[str, float]] | dict[str, tuple[float, float]]
@@ -114,6 +115,10 @@ class _Issue(Named):
     @abstractmethod
     def drawn_preference(self, role: str, weight: float, random: Random, givens: Sequence[Any]) -> Preference:
         """Use only `random.random()`: Python promises its sequence for a seed, and no other method's."""
+
+    def impossible_amounts_in(self, text: str) -> list[float]:
+        """For the bot: amounts in the text that may be meant for this issue, but that it doesn't allow."""
+        return []
 
     def between(self, roles: tuple[str, str]) -> Self:
         """The issue as it is in a scenario with these roles."""
@@ -217,9 +222,19 @@ class NumberIssue(_Issue):
         return with_unit(f"{value:,}" if is_currency_sign(self.unit) else str(value), self.unit)
 
     def values_named_in(self, text: str, taker: str) -> list[Value]:
-        found = _NUMBER_IN_CHAT.findall(text)
-        numbers = (float(digits.replace(",", "")) * (1000 if k else 1) for digits, k in found)
+        numbers = map(_typed_number, _NUMBER_IN_CHAT.finditer(text))
         return [plain_number(number) for number in numbers if self.allows(number)]
+
+    def impossible_amounts_in(self, text: str) -> list[float]:
+        """A number that counts something else, as in “give me 1 minute”, is not meant for it."""
+        own = re.findall(r"\w+", " ".join([self.name, *self.aliases, self.unit, _AFTER_AN_AMOUNT]).lower())
+        may_follow = {"", *(word.removesuffix("s") for word in own)}
+        amounts = []
+        for found in _NUMBER_IN_CHAT.finditer(text):
+            following = re.split(r"\W", text[found.end() :].lstrip().lower())[0]
+            if following.removesuffix("s") in may_follow and not self.allows(_typed_number(found)):
+                amounts.append(_typed_number(found))
+        return amounts
 
     def public(self) -> dict[str, Any]:
         hidden = ("min", "max") if self.hide_range else ()
@@ -401,11 +416,16 @@ class SplitIssue(_Issue):
         return f"{self.name} as {self.value_in_words(value)}"
 
     def values_named_in(self, text: str, taker: str) -> list[Value]:
+        return [self._shares(taker, n) for n in self._counts_in(text) if taker and n <= self.split]
+
+    def impossible_amounts_in(self, text: str) -> list[float]:
+        return [units for units in self._counts_in(text) if units > self.split]
+
+    def _counts_in(self, text: str) -> list[int]:
         counts = {word: units for units, word in enumerate(_COUNT_WORDS)} | {"all": self.split}
         names = "|".join(re.escape(name.removesuffix("s")) for name in (self.name, *self.aliases))
         pattern = rf"\b(\d{{1,4}}|{'|'.join(counts)}) (?:\w+ of |of )?(?:the )?(?:{names})s?(?!\w)"
-        found = [int(counts.get(count.lower(), count)) for count in re.findall(pattern, text, re.I | re.A)]
-        return [self._shares(taker, units) for units in found if taker and units <= self.split]
+        return [int(counts.get(count.lower(), count)) for count in re.findall(pattern, text, re.I | re.A)]
 
     def check_points(self, points: IssuePoints | None, givens: Sequence[Any]) -> None:
         """It takes the points for each unit that the role gets."""
@@ -498,6 +518,10 @@ def _check_table(points: Any, of: str, levels: Sequence[Sequence[str]]) -> None:
         raise ValueError(f"“{name}” is not one of {', '.join(levels[0])}.")
     for name in levels[0]:
         _check_table(points.get(name), f"{of}: {name}", levels[1:])
+
+
+def _typed_number(found: re.Match[str]) -> float:
+    return float(found[1].replace(",", "")) * (1000 if found[2] else 1)
 
 
 def _worth(points: float, least: float, span: float) -> float:

@@ -1,9 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from negotiation.players import strategy
-from negotiation.players.bot import View, next_turn
+from negotiation.players.bot import Bot
+from negotiation.players.player import View
 from negotiation.rules.moves import Accept, Outcome, Played, Propose, Reject, Say, Table, after, check
 from negotiation.rules.scenario import Scenario, draw_preferences, job_interview
 from negotiation.rules.scoring import score
@@ -22,19 +25,24 @@ class Practice:
             role: draw_preferences(self.scenario, role, seed + i) for i, role in enumerate(roles)
         }
         self.history, self.table = [], Table()
+        self.notes = {role: {} for role in roles}
 
     def play(self, role, move):
         played = Played(len(self.history) + 1, role, check(self.scenario, self.table, role, move))
         self.history.append(played)
         self.table = after(self.scenario, self.table, played)
 
-    def bot_turn(self, role=None, time_used=0):
-        role = role or self.bot
-        turn = next_turn(View(self.scenario, role, self.preferences[role], self.history, time_used))
-        assert turn
-        for move in turn:
+    def bot_turn(self, role=None, time_used=0, reading=None):
+        role, reading = role or self.bot, reading or ReadingSummary()
+        own = self.preferences[role]
+        turn = Bot().take_turn(
+            View(self.scenario, role, own, self.history, time_used, reading, self.notes[role])
+        )
+        assert turn.moves
+        self.notes[role] = json.loads(json.dumps(turn.notes))
+        for move in turn.moves:
             self.play(role, move)
-        return turn
+        return turn.moves
 
     def play_itself(self, turns=40):
         for turn in range(turns):
@@ -216,7 +224,82 @@ def test_it_does_not_take_a_buyer_to_insist_on_a_high_price():
 
     def answer(*said):
         reading = ReadingSummary(disclosures=standing(game.scenario, game.person, *said))
-        return next_turn(View(game.scenario, game.bot, game.preferences[game.bot], game.history, 0, reading))
+        return Bot().take_turn(
+            View(game.scenario, game.bot, game.preferences[game.bot], game.history, 0, reading)
+        )
 
     assert answer(between("Price", 5000)) == answer()
     assert answer(between("Price", 2900, 3000)) == answer(between("Price", None, 3000)) != answer()
+
+
+@pytest.mark.parametrize("name", ["", "used-piano", "garden-surplus"])
+@pytest.mark.parametrize("words", ["no", "hmm", "I want 50", "2000"])
+def test_it_does_not_repeat_itself(name, words):
+    game = Practice(ready(name) if name else None)
+    said = [game.answer(Say(text=words))[0].text for _ in range(20)]
+    assert len(set(said)) == len(said)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "issue"),
+    [
+        ("", "I want $80", "Salary"),
+        ("", "ok, 32.5?", "Salary"),
+        ("", "a salary of 5", "Salary"),
+        ("", "How about 9 days?", "Weekly holiday"),
+        ("", "How about Paris for the workplace?", "Workplace"),
+        ("", "give me 1 minute", None),
+        ("", "salary is my number 1 priority", None),
+        ("", "I can't do 80", None),
+        ("", "40 for salary", None),
+        ("used-piano", "2,001.50?", "Price"),
+        ("garden-surplus", "I take 9 stakes", "Stakes"),
+    ],
+)
+def test_it_says_what_the_scenario_allows(name, words, issue):
+    game = Practice(ready(name) if name else None)
+    game.bot_turn()
+    reply = game.answer(Say(text=words))[0].text
+    told = [
+        one.name for one in game.scenario.issues if f"{one.name} must be {one.allowed_in_words()}" in reply
+    ]
+    assert told == ([issue] if issue else [])
+    assert not issue or "works for me" not in reply
+
+
+@pytest.mark.parametrize(
+    ("words", "accepts"),
+    [
+        *((words, True) for words in ("i accept", "I accept, no more changes!", "Deal.", "ok")),
+        *((words, False) for words in ("I can't accept", "no deal", "I accept if I get 50")),
+    ],
+)
+def test_a_typed_acceptance_of_its_proposal_is_shown_the_button(words, accepts):
+    game = Practice()
+    while game.bot not in game.table.open_proposals:
+        game.answer(Say(text="hmm"))
+    (reply,) = game.answer(Say(text=words))
+    assert ("press the Accept button" in reply.text) == accepts
+
+
+def test_a_typed_acceptance_of_its_offer_leads_to_that_proposal():
+    game = Practice(ready("used-piano"))
+    game.bot_turn()
+    game.answer(Say(text="hello"))
+    offered = game.notes[game.bot]["1"]["offered"]
+    assert game.answer(Say(text="i accept"))[0].text.startswith(f"Good, we agree on ${offered['Price']:,}")
+    while game.bot not in game.table.open_proposals:
+        game.answer(Say(text="i accept"))
+    assert game.table.open_proposals[game.bot].terms == offered
+
+
+def test_it_remembers_its_offers_whatever_their_words():
+    options = [{"name": "Salt and pepper"}, {"name": "Salt"}, {"name": "How about it? works for me"}]
+    issues = [{"name": "Spice", "options": options}]
+    for seed in range(6):
+        game = Practice(Scenario(name="Odd", roles=[{"name": "a"}, {"name": "b"}], issues=issues), seed)
+        game.bot_turn()
+        game.answer(Say(text="hmm"))
+        game.history[-1] = Played(3, game.bot, Say(text="Other words."))
+        reply = game.answer(Say(text="I accept"))[0].text
+        assert reply.startswith(f"Good, we agree on {game.favourite(game.bot)['Spice']} for Spice.")

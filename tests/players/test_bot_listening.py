@@ -3,7 +3,6 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from negotiation.players.bot import View, next_turn
 from negotiation.rules import disclosures
 from negotiation.rules.moves import Propose, Reject, Say
 from negotiation.rules.stances import ReadingSummary
@@ -20,10 +19,7 @@ class Listening(Practice):
 
     def bot_turn(self):
         reading = ReadingSummary(self.agreed, self.settled_by, (), self.standing)
-        turn = next_turn(View(self.scenario, self.bot, self.preferences[self.bot], self.history, 0, reading))
-        for move in turn:
-            self.play(self.bot, move)
-        return turn
+        return super().bot_turn(reading=reading)
 
     def tell(self, *said, agreed=None, text="hmm"):
         seq = len(self.history) + 1

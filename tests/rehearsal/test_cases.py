@@ -11,7 +11,7 @@ from negotiation.live.snapshots import load_updates
 from negotiation.rehearsal.checks import pay, privacy
 from negotiation.rehearsal.evidence import gather
 from negotiation.rehearsal.habits import Habit
-from negotiation.rehearsal.player import next_moves
+from negotiation.rehearsal.player import next_turn
 from negotiation.rehearsal.record import Record, Session, Timed
 from negotiation.rules.moves import Refusal
 from negotiation.rules.scenario import Scenario
@@ -34,9 +34,12 @@ def piano(seller, buyer, **issue):
 
 def play(scenario, turns=60):
     match, refusals = Match(scenario), dict.fromkeys(scenario.role_names, 0)
+    notes = {role: {} for role in scenario.role_names}
     for role in islice(cycle(scenario.role_names), turns):
         told = json.loads(json.dumps(load_updates(match.players[role], None).frames[0]))
-        for move in next_moves(told, told["events"], {}, {"seconds_left": 1000}, refusals[role]):
+        turn = next_turn(told, told["events"], {}, {"seconds_left": 1000}, refusals[role], notes[role])
+        notes[role] = turn.notes
+        for move in turn.moves:
             try:
                 match.do(role, **move.model_dump())
             except Refusal as refusal:
