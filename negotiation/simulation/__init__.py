@@ -1,0 +1,1 @@
+"""Plays a study with no people: language models, or the bot, against each other."""
