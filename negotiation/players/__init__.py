@@ -1,1 +1,1 @@
-"""Seats that no person holds. `bot`, `strategy` and `talk` are pure, and `turns` stores their moves."""
+"""Seats that no person holds: the scripted bot and language models, behind the interface in `player.py`."""
