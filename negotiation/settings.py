@@ -155,6 +155,7 @@ CHANNEL_LAYERS = {"default": _layer}
 INSTALLED_APPS = [
     "negotiation.ops",  # First, so that its commands replace Django's.
     "negotiation.rehearsal",
+    "negotiation.simulation",
     "negotiation.web",
     "negotiation.classes",
     "negotiation.monitor",

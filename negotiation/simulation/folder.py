@@ -38,7 +38,10 @@ def own_database(folder: Path) -> Iterator[None]:
         # A power cut may cost the last few moves, which are then played again.
         "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"},
     }
-    usual, own = connections[DEFAULT_DB_ALIAS], ConnectionHandler({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS]
+    usual, own = (
+        connections[DEFAULT_DB_ALIAS],
+        ConnectionHandler({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS],
+    )
     with lock:
         connections[DEFAULT_DB_ALIAS] = own
         try:
@@ -85,9 +88,13 @@ def _check(study: Study) -> None:
     for arm, seats in model_seats.by_arm(study).items():
         if len(seats) < 2:
             where = f" in the arm “{arm}”" if arm else ""
-            raise BadFile(f'models: both roles need a model{where}, or {{"player": "bot"}} for the scripted bot')
+            raise BadFile(
+                f'models: both roles need a model{where}, or {{"player": "bot"}} for the scripted bot'
+            )
         for role, seat in seats.items():
             if not seat["bot"] and not settings.MODEL_URL:
-                raise BadFile(f"models.{role}: there is no address for language models. Set DEALTABLE_MODEL_URL")
+                raise BadFile(
+                    f"models.{role}: there is no address for language models. Set DEALTABLE_MODEL_URL"
+                )
             if not seat["bot"] and not seat["model"]:
                 raise BadFile(f"models.{role}: the model has no name. Give one, or set DEALTABLE_MODEL_NAME")

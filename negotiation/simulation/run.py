@@ -88,7 +88,9 @@ class Run:
     """Is told how many games have ended, and what holds the others up."""
 
     _playing: dict[int, _Playing] = field(default_factory=dict, init=False)
-    _results: SimpleQueue[tuple[_Playing, Call | Turn | Exception]] = field(default_factory=SimpleQueue, init=False)
+    _results: SimpleQueue[tuple[_Playing, Call | Turn | Exception]] = field(
+        default_factory=SimpleQueue, init=False
+    )
     _answers: int = field(default=0, init=False)
     _failing_since: float | None = field(default=None, init=False)
     _trouble: str = field(default="", init=False)
@@ -127,7 +129,9 @@ class Run:
 
     def _step(self) -> None:
         now = time.monotonic()
-        due = [one for one in self._playing.values() if not (one.seat or self._stop) and one.not_before <= now]
+        due = [
+            one for one in self._playing.values() if not (one.seat or self._stop) and one.not_before <= now
+        ]
         for playing in due:
             self._begin_turn(playing)
         try:
@@ -168,7 +172,9 @@ class Run:
         else:
             playing.seat = seat
             # A daemon, so that Ctrl-C need not wait for the endpoint.
-            threading.Thread(target=self._ask, args=(playing, settings, view, tokens_left), daemon=True).start()
+            threading.Thread(
+                target=self._ask, args=(playing, settings, view, tokens_left), daemon=True
+            ).start()
 
     def _ask(self, playing: _Playing, settings: ModelSettings, view: View, tokens_left: int) -> None:
         def record(call: Call) -> None:
@@ -197,7 +203,9 @@ class Run:
     def _fail(self, playing: _Playing, seat: Seat, failure: ModelFailure) -> None:
         """A fault of one game ends it. One of the endpoint ends none, since that would spoil the results."""
         now, is_busy = time.monotonic(), failure.kind == Failure.BUSY
-        playing.lone_failures += bool(playing.failures and not is_busy and self._answers > playing.answers_seen)
+        playing.lone_failures += bool(
+            playing.failures and not is_busy and self._answers > playing.answers_seen
+        )
         playing.failures, playing.answers_seen = playing.failures + 1, self._answers
         wait = failure.wait(playing.failures)
         if (wait is None and not failure.of_endpoint) or playing.lone_failures >= _MOST_LONE_FAILURES:

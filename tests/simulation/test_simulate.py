@@ -18,7 +18,10 @@ from tests.players.test_language_model import KEY, van
 
 pytestmark = pytest.mark.django_db
 
-STYLE = {"name": "style", "levels": [{"name": "plain"}, {"name": "warm", "models": {"seller": {"style": "warm"}}}]}
+STYLE = {
+    "name": "style",
+    "levels": [{"name": "plain"}, {"name": "warm", "models": {"seller": {"style": "warm"}}}],
+}
 
 
 def study_file(**fields):

@@ -79,7 +79,9 @@ class Command(BaseCommand):
         stopped, status = "", 1
         try:
             with self._progress(max(games, games_of(study).count())) as report:
-                Run(study, endpoint, options["parallel"], options["max_turns"], read_chats, report).play(games)
+                Run(study, endpoint, options["parallel"], options["max_turns"], read_chats, report).play(
+                    games
+                )
             if not no_readings:
                 self._tell("Reading the chats.")
             read_chats()
