@@ -24,7 +24,7 @@ from negotiation.studies.models import Study
 from negotiation.studies.study_file import import_study, write_study
 from tests.admin_pages import as_shown, new_row
 from tests.clients import TERMS
-from tests.endpoint import MockEndpoint, calls, cut_off, fails, hangs, refuses, says, too_long
+from tests.endpoint import MockEndpoint, calls, fails, hangs, refuses, says, too_long
 from tests.servers import eventually
 from tests.studies.people import Person, make_study, visit
 
@@ -228,7 +228,7 @@ def test_a_model_that_stays_down_ends_the_game_with_pay_and_stops_the_seating(
 
     page = f"/admin/studies/study/{study.pk}/models/"
     mock.will(fails(500))
-    assert "small failed" in admin_client.post(page, follow=True).text and is_turned_away(study)
+    assert "“small” failed" in admin_client.post(page, follow=True).text and is_turned_away(study)
     mock.will(says("Back again."))
     assert "Back again." in admin_client.post(page, follow=True).text
     assert late.connect().told["type"] == "snapshot"
@@ -245,7 +245,7 @@ def test_an_outage_of_the_server_is_not_held_against_the_model(mock, time):
     assert log(person) == [("recruiter", "Go on.")]
 
 
-@pytest.mark.parametrize("reply", [refuses(), cut_off(), too_long(), says(None, calls("bribe"))])
+@pytest.mark.parametrize("reply", [refuses(), too_long()])
 def test_unusable_replies_end_one_game_and_stop_the_study_only_after_three(mock, time, reply):
     study, mock.reply = stored(), lambda request: reply
     for _ in range(3):

@@ -89,13 +89,13 @@ def _test(admin: Any, request: HttpRequest, study: Study) -> None:
         try:
             turn = LanguageModel(model_turns.endpoint(), own, calls.append).take_turn(opening)
         except ModelFailure as failure:
-            messages.error(request, f"{own.model or 'The model'} failed. {failure.message}")
+            messages.error(request, f"The model “{own.model}” failed. {failure.message}")
             return
         did = " ".join(f"“{m.text}”" if isinstance(m, Say) else f"[{m.type}]" for m in turn.moves)
         seconds = sum(call.seconds for call in calls)
         tokens = sum(call.prompt_tokens + call.completion_tokens for call in calls)
         messages.success(
-            request, f"{own.model} answered in {seconds:.1f} s, for {tokens:,} tokens: {did[:300]}"
+            request, f"“{own.model}” answered in {seconds:.1f} s, for {tokens:,} tokens: {did[:300]}"
         )
     if Study.objects.filter(pk=study.pk).exclude(model_fault="").update(model_fault=""):
         admin.log_change(request, study, "Tested the language model after its fault.")

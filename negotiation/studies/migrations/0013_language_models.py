@@ -38,12 +38,12 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="study",
             name="max_study_tokens",
-            field=models.PositiveBigIntegerField(
+            field=models.PositiveIntegerField(
                 default=50000000,
                 help_text="No game starts that could pass it. Tries, rehearsals and simulations count too.",
                 validators=[
                     django.core.validators.MinValueValidator(1),
-                    django.core.validators.MaxValueValidator(1000000000000),
+                    django.core.validators.MaxValueValidator(2000000000),
                 ],
                 verbose_name="most tokens in the study",
             ),
@@ -124,7 +124,7 @@ class Migration(migrations.Migration):
                     "prompt",
                     models.TextField(
                         blank=True,
-                        help_text="Your own instructions. The model also gets the story, the rules, its brief and its points.",
+                        help_text="Your own instructions. It also gets the story, the rules, its brief and its points.",
                         validators=[django.core.validators.MaxLengthValidator(20000)],
                     ),
                 ),

@@ -242,10 +242,10 @@ class Study(models.Model):
         validators=_between(1, 2 * 10**9),
         help_text="Sent and received. A game that reaches it ends as a technical fault.",
     )
-    max_study_tokens = models.PositiveBigIntegerField(
+    max_study_tokens = models.PositiveIntegerField(
         "most tokens in the study",
         default=50_000_000,
-        validators=_between(1, 10**12),
+        validators=_between(1, 2 * 10**9),
         help_text="No game starts that could pass it. Tries, rehearsals and simulations count too.",
     )
     model_fault = models.TextField(
