@@ -24,6 +24,8 @@ _REASONING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.S)
 _TOOL_CALL_AS_TEXT = re.compile(
     r'</?tool_call>|\[TOOL_CALLS\]|<function=|"name":\s*"(propose|accept|reject|walk_away)"'
 )
+_COPIED_LINE = re.compile(r'^\W*(Table: |Partner: ")', re.M)
+"""A weak model may repeat what it is told, and the table's lines hold its own score."""
 _wants_max_completion_tokens: set[tuple[str, str]] = set()
 """Addresses and models that have refused `max_tokens`. That goes first, since not all know the newer name."""
 
@@ -223,6 +225,8 @@ def _words(message: _Message) -> list[Move]:
         raise _Unplayable(
             "You wrote a tool call as text, so it was not sent. Call the tool itself.", "bad_call"
         )
+    if _COPIED_LINE.search(text):
+        raise _Unplayable("Your message copied the game's report, so it was not sent. Use your own words.")
     if len(text) > moves.MAX_MESSAGE_LENGTH:
         raise _Unplayable("Your message was too long, so it was not sent. Write a few short sentences.")
     try:

@@ -215,6 +215,7 @@ def _recall_partner(issues: Sequence[Issue], memory: Memory, text: str, partner:
                 # In “a salary of 5”, the 5 is not meant for another issue that happens to allow it.
                 found = {n: v for n, v in found.items() if v not in issue.impossible_amounts_in(clause)}
             named |= found
+    impossible = [issue for issue in impossible if issue.name not in named]  # As in “60? Or 45?”
     memory.impossible += [issue for issue in issues if issue in impossible and issue not in memory.impossible]
     accepts = any(_ACCEPTS.search(clause) and not _NO.search(clause) for clause in clauses)
     accepts = accepts and not _CONDITION.search(text) and not text.rstrip().endswith("?")

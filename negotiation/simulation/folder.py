@@ -1,4 +1,4 @@
-"""A simulation's own database, in its output folder. It is what lets a run resume, and no server shares it."""
+"""A simulation's own database, in its output folder. It lets a run resume, and no server shares it."""
 
 import json
 from collections.abc import Iterator

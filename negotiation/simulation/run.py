@@ -54,6 +54,8 @@ class _Playing:
     """Failed turns in a row."""
     lone_failures: int = 0
     """Those of them between which the endpoint answered other games."""
+    unusable_turns: int = 0
+    """Those of them in which the endpoint answered, but with nothing to play."""
     answers_seen: int = 0
 
 
@@ -191,7 +193,7 @@ class Run:
             self._results.put((playing, error))
 
     def _make_moves(self, playing: _Playing, seat: Seat, turn: Turn) -> None:
-        playing.failures = playing.lone_failures = 0
+        playing.failures = playing.lone_failures = playing.unusable_turns = 0
         with transaction.atomic():
             Seat.objects.filter(pk=seat.pk).update(notes=turn.notes)
             seats = list(seat.game.seats.all())
@@ -207,7 +209,8 @@ class Run:
             playing.failures and not is_busy and self._answers > playing.answers_seen
         )
         playing.failures, playing.answers_seen = playing.failures + 1, self._answers
-        wait = failure.wait(playing.failures)
+        playing.unusable_turns += not failure.of_endpoint
+        wait = failure.wait(playing.failures if failure.of_endpoint else playing.unusable_turns)
         if (wait is None and not failure.of_endpoint) or playing.lone_failures >= _MOST_LONE_FAILURES:
             self._end_in_fault(seat, failure.message)
             return

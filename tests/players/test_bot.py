@@ -252,6 +252,7 @@ def test_it_does_not_repeat_itself(name, words):
         ("", "salary is my number 1 priority", None),
         ("", "I can't do 80", None),
         ("", "40 for salary", None),
+        ("", "60? Or 45?", None),
         ("used-piano", "2,001.50?", "Price"),
         ("garden-surplus", "I take 9 stakes", "Stakes"),
     ],

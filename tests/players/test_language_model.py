@@ -189,6 +189,7 @@ def test_after_bad_calls_it_is_asked_for_words_alone(mock):
         (cut_off(), Failure.UNUSABLE),
         (says("Yes", calls("walk_away"), finish_reason="length"), Failure.UNUSABLE),
         (says(" \u200b"), Failure.UNUSABLE),
+        (says("Well.\nTable: It gives you 630 points."), Failure.UNUSABLE),
         (says("word " * 500), Failure.UNUSABLE),
         (says("<think>My floor is 400"), Failure.UNUSABLE),
         (says('<tool_call>{"name": "accept"}</tool_call>'), Failure.UNUSABLE),

@@ -1,3 +1,4 @@
+import logging
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -54,6 +55,7 @@ class Command(BaseCommand):
             raise CommandError(f"{file}: {error.strerror}.") from error
         if output.exists() and not output.is_dir():
             raise CommandError(f"{output}: --output must be a folder.")
+        logging.disable(logging.INFO)  # A line for each game would bury the progress bar.
         try:
             parse_file(content)  # Before the database is made, which takes a while.
             with own_database(output / "database"):
@@ -65,6 +67,8 @@ class Command(BaseCommand):
             raise CommandError(f"{output}: can't be written: {getattr(error, 'strerror', error)}.") from error
         except TrackingError as error:
             raise CommandError(f"{error} The games are kept. --no-readings goes on without it.") from error
+        finally:
+            logging.disable(logging.NOTSET)
 
     def _simulate(self, study: Study, output: Path, games: int, no_readings: bool, **options: Any) -> None:
         def read_chats() -> None:
