@@ -23,7 +23,7 @@ def copy_study(study: Study) -> Study:
         **{name: value for name, value in _editable(study).items() if name not in _NOT_COPIED},
     )
     copies: dict[models.Model, models.Model] = {study: copy}
-    rows = [*study.models.all(), *study.factors.all(), *Level.objects.filter(factor__study=study)]
+    rows = [*study.model_roles.all(), *study.factors.all(), *Level.objects.filter(factor__study=study)]
     for row in [*rows, *(row for part in PARTS for row in getattr(study, part).all())]:
         fields = {
             n: copies.get(v, v) if isinstance(v, models.Model) else v for n, v in _editable(row).items()

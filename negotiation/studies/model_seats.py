@@ -26,7 +26,7 @@ _FAULTS_IN_A_ROW = 3
 def has_any(study: Study) -> bool:
     """Whether any arm may have a model. It is quick, so that other studies pay little for the question."""
     levels = Level.objects.filter(factor__study=study, changes__has_key=factors.MODELS)
-    return study.models.exists() or levels.exists()
+    return study.model_roles.exists() or levels.exists()
 
 
 def seats_in(study: Study, arm: Arm | None, number: int = 1) -> Seats:
@@ -42,7 +42,7 @@ def seats_in(study: Study, arm: Arm | None, number: int = 1) -> Seats:
 
 
 def _given(study: Study, arm: Arm | None) -> Seats:
-    given = {row.role: row.settings for row in study.models.all()}
+    given = {row.role: row.settings for row in study.model_roles.all()}
     for level in arm.levels.all() if arm else ():
         for role, changes in level.changes.get(factors.MODELS, {}).items():
             given[role] = given.get(role, StudyModel(player=Player.PERSON).settings) | changes
@@ -149,7 +149,7 @@ def why_unavailable(study: Study) -> str:
         return ""
     stopped = "so nobody new is let in, and no game starts."
     if study.model_fault:
-        return f"The language model failed, {stopped} {study.model_fault} To go on, test the connection."
+        return f"The language model failed, {stopped} To go on, test the connection. {study.model_fault}"
     if study.locked_at and (problem := endpoint_problem()) and partner_as_told(study):
         return f"The language model can't be called, {stopped} {problem}"
     ended = _seats(study).filter(live=False).aggregate(sum=Sum("tokens", default=0))["sum"]

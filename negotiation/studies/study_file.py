@@ -41,7 +41,7 @@ def write_study(study: Study) -> str:
             | {"levels": [_written_level(study, level) for level in factor.levels.all()]}
             for factor in study.factors.all()
         ]
-        source["models"] = {row.role: row.settings for row in study.models.all()}
+        source["models"] = {row.role: row.settings for row in study.model_roles.all()}
         source |= {part: [_written(study, row) for row in getattr(study, part).all()] for part in PARTS}
     except pydantic.ValidationError as invalid:
         raise BadFile("one of its scenarios can't be played. Open it in the admin to see why") from invalid
@@ -188,7 +188,7 @@ def _changed_models(study: Study, level: dict[str, Any], place: str) -> dict[str
     """A level that names a role with no setting, or one for which the study has no model, seats a model."""
     if level.get("models") == {}:
         raise BadFile(f'{place}.models: to seat a person, give {{"ROLE": null}}. To change nothing, omit it')
-    roles, changes = {row.role for row in study.models.all()}, _models(level, place)
+    roles, changes = {row.role for row in study.model_roles.all()}, _models(level, place)
     for role, given in changes.items():
         if not given or role not in roles:
             given.setdefault("player", StudyModel.Player.MODEL.value)

@@ -39,7 +39,7 @@ def _seconds(work):
 def _models(count):
     """Start games against a language model, and give each person's token."""
     study, soon = Study.objects.get(), timezone.now() + timedelta(minutes=5)
-    study.models.create(role=study.rules.role_names[0])
+    study.model_roles.create(role=study.rules.role_names[0])
     with transaction.atomic():
         people = Participant.objects.bulk_create(Participant(present_until=soon) for _ in range(int(count)))
         for person in people:

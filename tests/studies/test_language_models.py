@@ -363,8 +363,8 @@ def test_staff_add_a_model_read_its_exact_prompt_and_play_it(mock, admin_client)
         "max_tokens": "1,000",
     }
     row |= {"temperature": "0,7", "words_per_minute": "0", "keeps_no_deal_score": "on"}
-    form = new_row(as_shown(admin_client.get(editor)), "models", **row)
-    assert "only one model" in admin_client.post(editor, new_row(form, "models", **row)).text
+    form = new_row(as_shown(admin_client.get(editor)), "model_roles", **row)
+    assert "only one model" in admin_client.post(editor, new_row(form, "model_roles", **row)).text
     assert admin_client.post(editor, form).status_code == 302
 
     page = admin_client.get(f"/admin/studies/study/{study.pk}/models/")

@@ -238,7 +238,7 @@ def _unchanged_values(study: Study, levels: list[Level]) -> dict[Field, Any]:
         for field, value in factors.scenario_fields(scenario).items():
             values.setdefault(field, value)
     values |= {(name,): getattr(study, name) for name in LEVEL_SETTINGS}
-    stored = {row.role: row for row in study.models.all()}
+    stored = {row.role: row for row in study.model_roles.all()}
     for role in dict.fromkeys(role for scenario in scenarios for role in scenario.role_names):
         own = stored.get(role, StudyModel(player=StudyModel.Player.PERSON)).settings
         values |= {(factors.MODELS, role, name): value for name, value in own.items()}

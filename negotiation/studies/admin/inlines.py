@@ -134,7 +134,7 @@ class ModelInline(_PartOfStudy, admin.StackedInline):  # type: ignore[type-arg]
             names = [
                 n for own in rounds.variants_by_round(stored) for one in own for n in one.rules.role_names
             ]
-            names += [row.role for row in stored.models.all()]
+            names += [row.role for row in stored.model_roles.all()]
             role.widget = forms.Select(choices=[(name, name) for name in dict.fromkeys(["", *names])])
         return formset
 

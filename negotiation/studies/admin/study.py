@@ -82,7 +82,7 @@ _SUGGESTED = {
 
 
 class _StudyForm(EditorForm):
-    parts = ("models", "round_scenarios", "questions", "completions")
+    parts = ("model_roles", "round_scenarios", "questions", "completions")
 
     def clean(self) -> None:
         super().clean()

@@ -172,7 +172,9 @@ class Migration(migrations.Migration):
                 (
                     "study",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="models", to="studies.study"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="model_roles",
+                        to="studies.study",
                     ),
                 ),
             ],

@@ -26,7 +26,7 @@ class StudyModel(models.Model):
     )
     """What a study file gives for a role, and a level can change."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="models")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="model_roles")
     role = models.CharField(max_length=80, help_text="As the scenario names it.")
     player = models.CharField("played by", max_length=10, choices=Player, default=Player.MODEL)
     model = models.CharField(
