@@ -67,7 +67,7 @@ class Process:
         return self.wait_until_up()
 
     def wait_until_up(self):
-        eventually(self._is_up, self.command)
+        eventually(self._is_up, self.command, seconds=150)  # It may have a database to migrate.
         return self
 
     def _is_up(self):

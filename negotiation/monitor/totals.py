@@ -125,7 +125,7 @@ def _count(study: Study, simulated: bool) -> Group:
         arrived=stages.total(),
         chose_the_bot=chose_the_bot,
         funnel=funnel,
-        stages={stage.label: stages[stage] for stage in Stage},
+        stages={s.label: stages[s] for s in Stage if s != Stage.BETWEEN or study.rounds > 1},
         endings={ending.label: endings[ending] for ending in Ending if endings[ending]},
         money=Money(earned, by_platform, paid, owed, overpaid, could_earn),
         latest_games=_latest_games(study, simulated),

@@ -183,7 +183,8 @@ def fail(job: Job, failure: ModelFailure) -> None:
         _players(game).update(busy_until=now)
         return
     logger.warning("The model of game %s failed: %s.", game.uid, failure.kind)
-    failures = player.failures + 1
+    # The endpoint's failures and the model's unusable turns are counted apart, since they have other limits.
+    failures = player.failures + 1 if player.down == failure.of_endpoint else 1
     _players(game).update(failures=failures, failure=failure.message, down=failure.of_endpoint)
     if (wait := failure.wait(failures)) is None:
         _end(game)

@@ -67,7 +67,7 @@ def test_anyones_secrets_are_hidden_in_every_export(gossip, tmp_path):
     assert export(tmp_path, "csv")["answers"][1]["answer"] == hidden
     text = everything(tmp_path)
     assert [secret for secret in gossip[2] if secret in text] == []
-    assert text.count(hidden) == text.count("psst") == 7
+    assert text.count(hidden) == text.count("psst") == 8
 
 
 def test_anyones_secrets_are_hidden_on_staffs_pages(gossip, admin_client):
