@@ -6,6 +6,7 @@ that only waits for the model, so that hundreds of them need one connection to t
 """
 
 import logging
+import sys
 import threading
 import time
 from collections import deque
@@ -132,4 +133,6 @@ class ModelQueue:
 def start(**kwargs: Any) -> None:
     """Call it once. It also receives Celery's `worker_init`."""
     if settings.MODEL_URL:
+        # After each query, the thread waits this long for a busy tracker to let go of the interpreter.
+        sys.setswitchinterval(0.0005)
         threading.Thread(target=ModelQueue().run, name="models", daemon=True).start()

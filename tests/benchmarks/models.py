@@ -14,7 +14,8 @@ from tests.clients import socket_url
 from tests.endpoint import MockEndpoint, says
 
 _MODEL_SECONDS = 2
-_SECONDS_A_MESSAGE = 10
+_SECONDS_A_MESSAGE = 18
+"""Two people take a turn this often between them. Here the person alone does, and each gets a reply."""
 _NOISE_MS = 25
 """By this much the 95th percentile may differ between two runs of the other games."""
 
