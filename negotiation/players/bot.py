@@ -29,10 +29,24 @@ class _Aim:
     target: float
     theirs: Mapping[str, Stance]
     limits: strategy.Limits
+    least: float
+    """The score that it holds out for at the very end."""
+    offered: Terms
+    """Its latest offer in the chat, for each issue."""
 
     def offer(self, settled: Terms, wished: Terms) -> Terms:
-        issues, preferences = self.view.scenario.issues, self.view.preferences
-        return strategy.offer(issues, preferences, settled, wished, self.target, self.theirs, self.limits)
+        """It goes back on a value that it offered only if keeping it would leave less than `least`."""
+        view, issues = self.view, self.view.scenario.issues
+        terms = strategy.offer(
+            issues, view.preferences, settled, wished, self.target, self.theirs, self.limits
+        )
+        for name, value in self.offered.items():
+            if name in settled or terms[name] == wished.get(name) or not self.theirs[name].admits(value):
+                continue
+            goes_back = view.score(terms) > view.score(terms | {name: value})
+            if goes_back and _best_score(view, settled | {name: value}, self.limits) >= self.least:
+                return self.offer(settled | {name: value}, wished)
+        return terms
 
 
 class Bot:
@@ -80,7 +94,8 @@ def _steps_with_words(view: View, table: Table) -> list[Move | Speech]:
             del terms[name]
     least = strategy.target(1, yardstick)
     limits = strategy.affordable_limits(scenario.issues, view.preferences, memory.settled, theirs, least)
-    aim = _Aim(view, target, theirs, limits)
+    offered = {name: value for terms in memory.offers for name, value in terms.items()}
+    aim = _Aim(view, target, theirs, limits, least, offered)
     offer = aim.offer(memory.settled, memory.wished)
 
     if proposal:

@@ -294,6 +294,20 @@ def test_a_typed_acceptance_of_its_offer_leads_to_that_proposal():
     assert game.table.open_proposals[game.bot].terms == offered
 
 
+@pytest.mark.parametrize("name", ["", "analyst-offer", "garden-surplus"])
+def test_its_counter_proposal_keeps_what_it_offered_in_the_chat(name):
+    for seed in range(8):
+        game = Practice(ready(name) if name else None, seed)
+        for _ in range(6):
+            game.answer(Say(text="hmm"))
+        offered = {n: v for note in game.notes[game.bot].values() for n, v in note["offered"].items()}
+        wanted = game.favourite(game.person)
+        terms = game.answer(Propose(terms=wanted))[-1].terms
+        for issue, value in offered.items():
+            keeps = game.score(game.bot, terms) <= game.score(game.bot, terms | {issue: value})
+            assert keeps or terms[issue] == wanted[issue]
+
+
 def test_it_remembers_its_offers_whatever_their_words():
     options = [{"name": "Salt and pepper"}, {"name": "Salt"}, {"name": "How about it? works for me"}]
     issues = [{"name": "Spice", "options": options}]
