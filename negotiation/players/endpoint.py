@@ -214,6 +214,8 @@ def _failure(status: int, headers: Mapping[str, str], response: dict[str, Any]) 
         kind = Failure.TOO_LONG
     elif re.search("content_filter|content_policy|invalid_prompt", codes):
         kind = Failure.REFUSED
+    elif "tool_use_failed" in codes:  # Groq answers 400 when its model writes a broken tool call.
+        kind = Failure.UNUSABLE
     elif status < 300 or status in (408, 409) or status >= 500:
         kind = Failure.DOWN
     else:

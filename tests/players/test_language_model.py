@@ -231,6 +231,7 @@ def test_its_reasoning_is_not_said(mock, content):
         (fails(401, f"Incorrect key: {KEY}."), Failure.DENIED, False),
         (fails(404), Failure.DENIED, False),
         (fails(400, code="content_filter"), Failure.REFUSED, True),
+        (fails(400, code="tool_use_failed"), Failure.UNUSABLE, True),
         (too_long(), Failure.TOO_LONG, False),
     ],
     ids=lambda value: str(getattr(value, "status", value)),
