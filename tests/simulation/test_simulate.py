@@ -141,6 +141,13 @@ def test_another_design_is_not_mixed_in(simulate, settings):
         simulate(2)
 
 
+def test_a_key_that_cannot_be_sent_is_refused_with_its_cause(mock, settings, tmp_path):
+    (file := tmp_path / "van.json").write_bytes(study_file())
+    settings.MODEL_KEY = "Bearer abc"
+    with pytest.raises(CommandError, match="has a space"):
+        call_command("simulate", file, "--games=1", f"--output={tmp_path / 'out'}")
+
+
 def test_it_needs_two_models_and_an_address(simulate, settings):
     with pytest.raises(BadFile, match="both roles"):
         simulate(1, models={"seller": {}})

@@ -20,6 +20,7 @@ from negotiation.scenarios.files import MAX_BYTES, BadFile, parse_file, sentence
 from negotiation.simulation import summary
 from negotiation.simulation.folder import load_study, own_database
 from negotiation.simulation.run import TURNS, Run, Stopped, games_of
+from negotiation.studies.model_seats import endpoint_problem
 from negotiation.studies.models import Study
 from tracking import TrackingError
 
@@ -55,6 +56,8 @@ class Command(BaseCommand):
             raise CommandError(f"{file}: {error.strerror}.") from error
         if output.exists() and not output.is_dir():
             raise CommandError(f"{output}: --output must be a folder.")
+        if settings.MODEL_URL and (problem := endpoint_problem()):
+            raise CommandError(problem)
         logging.disable(logging.INFO)  # A line for each game would bury the progress bar.
         try:
             parse_file(content)  # Before the database is made, which takes a while.
