@@ -9,11 +9,11 @@ from django.utils import timezone
 from negotiation.assist.models import Correction, Progress, WarningRecord
 from negotiation.play import actions
 from negotiation.play.models import Game, Seat
-from negotiation.players.models import erase_calls
+from negotiation.players.models import ModelSeat, erase_calls
 from negotiation.rules.moves import Refusal
 from negotiation.studies import journal, ledger
 from negotiation.studies.endings import end_without_game
-from negotiation.studies.models import Enrolment, Identity, lock_study
+from negotiation.studies.models import Enrolment, Identity, Study, lock_study
 
 from .masking import hide_for_good
 
@@ -91,6 +91,9 @@ def erase_from_game(seat: Seat) -> None:
     WarningRecord.objects.filter(seat__game=game).delete()
     Correction.objects.filter(seat=seat).delete()
     seat.command_ids.all().delete()
+    # An endpoint's error may quote the chat, and a study that it stopped has a copy.
+    failures = ModelSeat.objects.filter(seat__game=game).exclude(failure="").values("failure")
+    Study.objects.filter(games__game=game, model_fault__in=failures).update(model_fault=_ERASED)
     erase_calls(game)
     # The messages of the bot or a language model go too, because it may quote the person.
     speakers = [seat.role, *game.seats.filter(participant=None).values_list("role", flat=True)]

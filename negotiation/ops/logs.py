@@ -26,7 +26,10 @@ class RedactingFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = _TOKEN.sub("[token]", _QUERY.sub("[query]", super().format(record)))
-        return line.replace(settings.MODEL_KEY, "[key]") if settings.MODEL_KEY else line
+        if len(key := settings.MODEL_KEY) >= 8:
+            return line.replace(key, "[key]")
+        # A short one, such as "x" for a server that checks none, is also a part of ordinary words.
+        return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", line) if key else line
 
 
 @receiver(signals.game_created)

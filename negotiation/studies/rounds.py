@@ -23,6 +23,8 @@ from .models import Arm, Enrolment, Study, StudyGame
 Stage = Enrolment.Stage
 Pair = tuple[Enrolment, Enrolment]
 
+_MODEL = 0
+"""Stands for a language model among the ids of those whom a person has met."""
 _LAST_CHANCE = timedelta(seconds=10)
 """This near the end of their wait, a person gets any partner whom they have not met."""
 
@@ -172,7 +174,7 @@ class Matcher:
 
     def can_expect_a_partner(self, one: Enrolment) -> bool:
         """Whether anyone who is still in the study could be their partner in this round."""
-        if None in self._courses[one.pk].met:  # Their partner is a language model.
+        if _MODEL in self._courses[one.pk].met:
             return True
         if not self._study.new_partners:
             return any(partner in self._courses for partner in self._courses[one.pk].met)
@@ -241,7 +243,7 @@ def _courses(study: Study, now: datetime) -> dict[int, _Course]:
     for game, arm, holder in Seat.objects.filter(game__in=played).values_list(
         "game", "game__in_study__arm", "participant"
     ):
-        games[game, arm].append(holder or 0)
+        games[game, arm].append(holder or _MODEL)
     courses: dict[int, _Course] = {}
     for (_, first_arm), players in games.items():
         for side, player in enumerate(players):

@@ -85,7 +85,9 @@ def _role(study: Study, arm: Arm | None, side: int, both: dict[str, Any]) -> dic
 
 
 def _model_against(place: StudyGame, side: int) -> model_seats.Seats:
-    """The other role's language model, if it has one that can be called."""
+    """The other role's language model, if it can be called, and the study has the tokens for a game."""
+    if not model_seats.room_for_games(place.study):
+        return {}
     settings = arms.game_settings(place)
     other = settings.scenario.role_names[1 - side]
     own = dict(settings.models.get(other, {}))

@@ -153,6 +153,21 @@ def test_erasure_covers_the_calls_even_one_that_ends_afterwards(mock):
     assert "Ambridge" not in str(log(person))
 
 
+def test_erasure_covers_an_error_that_quotes_the_chat_and_stopped_the_study(mock):
+    person = Person(study := stored()).connect()
+    person.do("say", text="I live in Ambridge")
+    mock.will(fails(422, "Bad input: I live in Ambridge"))
+    answer()
+    erase(person.enrolment)
+    study.refresh_from_db()
+    assert study.model_fault == "[erased]"
+
+
+def test_a_short_key_is_hidden_in_the_log_without_spoiling_its_words(settings):
+    settings.MODEL_KEY = "x"
+    assert RedactingFormatter().format(logging.makeLogRecord({"msg": "next: x"})) == "next: [key]"
+
+
 def test_a_late_reply_is_dropped(mock):
     person, queue, released = Person(stored()).connect(), ModelQueue(), threading.Event()
     mock.will(says("Late").after(released))
@@ -257,6 +272,15 @@ def test_unusable_replies_end_one_game_and_stop_the_study_only_after_three(mock,
     assert is_turned_away(study)
 
 
+def test_a_busy_endpoint_does_not_use_up_the_models_second_try(mock, time):
+    person = Person(stored()).connect()
+    mock.will(fails(429), *[refuses()] * 4)
+    for _ in range(3):
+        answer()
+        time.run(4, [person.id])
+    assert log(person) == [("recruiter", "Go on.")]
+
+
 def test_caps_on_tokens_end_a_game_and_keep_people_out(mock, admin_client):
     study = stored(max_game_tokens=200, max_study_tokens=399)
     first, second = Person(study).connect(), Person(study).connect()
@@ -269,7 +293,10 @@ def test_caps_on_tokens_end_a_game_and_keep_people_out(mock, admin_client):
     assert is_turned_away(study)
     assert "<strong>220</strong> of 399 tokens" in admin_client.get(f"/admin/monitor/study/{study.pk}/").text
     assert "cap of 200 tokens" in admin_client.get(f"/admin/monitor/game/{first.seat.game_id}/").text
+    preview = f"/admin/preview/{study.pk}/"
+    assert "against the model" not in admin_client.get(preview).text
     Study.objects.filter(pk=study.pk).update(max_study_tokens=420)
+    assert "against the model" in admin_client.get(preview).text
     assert second.connect().told["type"] == "snapshot"
 
 
@@ -307,6 +334,17 @@ def test_rounds_and_a_preparation_against_a_model(mock):
         if number == 1:
             lobby.next_round(person.id)
     assert person.enrolment.ending == "finished"
+
+
+def test_a_ready_check_before_a_later_round_is_not_taken_for_a_lost_partner(mock, time):
+    person = Person(stored(rounds=2, ready_check=True)).connect()
+    lobby.confirm_ready(person.id)
+    make_deal(person, mock)
+    lobby.next_round(person.id)
+    time.run(4, [person.id])
+    assert person.enrolment.ending == ""
+    lobby.confirm_ready(person.id)
+    assert person.told["round"] == 2
 
 
 def test_one_who_goes_silent_after_the_models_move_has_abandoned_the_game(time):
