@@ -39,7 +39,7 @@ def test_from_the_home_page_to_a_lobby_that_nobody_joins_and_a_closed_study(serv
     server.sql("UPDATE studies_study SET state = 'closed'")
     page.goto("/")
     expect(page.get_by_text("This study is closed.")).to_be_visible()
-    expect(page.get_by_role("link")).to_have_count(0)
+    expect(page.get_by_role("link")).to_have_text(["Type its code"])  # A class needs no open demo.
     player.check_page()
     page.goto("/join/demo/")
     expect(heading).to_have_text("This study is closed")
