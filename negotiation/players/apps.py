@@ -9,9 +9,9 @@ class PlayersConfig(AppConfig):
 
         from negotiation.play.signals import game_created, game_ended, outage_found
 
-        from . import model_queue, model_turns
+        from . import model_turns, queue_process
 
         game_created.connect(model_turns.add_seats)
         game_ended.connect(model_turns.retire_seats)
         outage_found.connect(model_turns.excuse_outage)
-        worker_init.connect(model_queue.start)
+        worker_init.connect(queue_process.start)

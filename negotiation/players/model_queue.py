@@ -1,19 +1,17 @@
 """Plays the turns of language models on threads of their own, so that play and readings never wait for them.
 
-It runs in each worker, or with no Redis in the web process. The queue itself is the database's owed turns, so
-it loses nothing with Redis or a process. One thread does all the reading and writing. Each call has a thread
-that only waits for the model, so that hundreds of them need one connection to the database.
+It runs beside each worker, or with no Redis in the web process. The queue itself is the database's owed
+turns, so it loses nothing with Redis or a process. One thread does all the reading and writing. Each call has
+a thread that only waits for the model, so that hundreds of them need one connection to the database.
 """
 
 import logging
-import sys
 import threading
 import time
 from collections import deque
 from datetime import datetime
 from functools import partial
 from importlib import import_module
-from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
@@ -130,9 +128,7 @@ class ModelQueue:
                 raise result
 
 
-def start(**kwargs: Any) -> None:
-    """Call it once. It also receives Celery's `worker_init`."""
+def start() -> None:
+    """Call it once."""
     if settings.MODEL_URL:
-        # After each query, the thread waits this long for a busy tracker to let go of the interpreter.
-        sys.setswitchinterval(0.0005)
         threading.Thread(target=ModelQueue().run, name="models", daemon=True).start()
