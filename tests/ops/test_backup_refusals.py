@@ -65,9 +65,10 @@ def test_a_damaged_key_is_refused(backup):
 
 
 def test_a_row_that_cannot_be_stored_leaves_the_install_as_it_was(backup):
-    change(backup, "DROP INDEX paid_once_a_reason")
-    change(backup, "UPDATE studies_ledgerentry SET reason = 'base'")
-    assert "studies_ledgerentry" in refused("restore", backup)
+    change(backup, "DROP INDEX one_event_a_command")
+    change(backup, "UPDATE play_event SET command = 'the same' WHERE command != ''")
+    refusal = refused("restore", backup)
+    assert "play_event" in refusal and "migrated" not in refusal
     assert Study.objects.count() == 1 and not Game.objects.exists()
 
 
