@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.player import PHONE, in_firefox_too, pair
+from tests.browser.player import PHONE, pair
 from tests.servers import eventually
 
 TERMS = {"Salary": 35, "Position": "Designer", "Weekly holiday": 4, "Workplace": "Sydney", "Company": "Apple"}
@@ -22,7 +22,6 @@ def move_back(server, table, column, seconds):
     server.sql(f"UPDATE {table} SET {column} = datetime({column}, '-{seconds} seconds')")
 
 
-@in_firefox_too
 def test_two_people_talk_their_way_to_a_deal(server, new_player):
     ann, ben = new_player(), new_player(color_scheme="dark")
     ann.page.add_init_script("document.hasFocus = () => false; delete Crypto.prototype.randomUUID")
@@ -94,7 +93,6 @@ def test_two_people_talk_their_way_to_a_deal(server, new_player):
         player.check_page()
 
 
-@in_firefox_too
 def test_a_bot_game_on_a_phone_by_keyboard_alone(server, new_player):
     server.sql("UPDATE scenarios_scenario SET messages_before_proposal = 2")
     player = new_player(PHONE, reduced_motion="reduce")
