@@ -32,6 +32,8 @@ from .models import Progress, Reading
 logger = logging.getLogger(__name__)
 
 _BATCH_SIZE = 32
+_MOST_WITH_A_MODEL = 3
+"""Games against a language model have many turns. A batch takes few, so that they hold up no other game."""
 _RECENT_TURNS = 12
 _RETRY_AFTER = timedelta(seconds=30)
 _CARRIED = ("changes", "recent_risks", "warning", "put_forward", "standing_disclosures")
@@ -90,7 +92,11 @@ def track_unread(tracker: tracking.Tracker) -> None:
         games = unread_games().select_related("game").prefetch_related("game__seats")
         games = games.annotate(**carried)
         # At random, so that in a backlog no game starves, and workers mostly take different ones.
-        batch = list(games.order_by(F("game__ended_at").desc(nulls_first=True), "?")[:_BATCH_SIZE])
+        games = games.annotate(with_model=Q(game__kind=Game.Kind.MODEL))
+        games = games.order_by(F("game__ended_at").desc(nulls_first=True), "with_model", "?")
+        found = list(games[:_BATCH_SIZE])
+        waiting = [one for one in found if one.game.against_model][_MOST_WITH_A_MODEL:]
+        batch = [one for one in found if one not in waiting]
         if not batch:
             return
         _track(tracker, _jobs(batch, tracker.version))

@@ -6,7 +6,7 @@ import torch
 from negotiation.assist import batches, dialogues
 from negotiation.assist.models import Progress, Reading
 from negotiation.live.snapshots import load_updates
-from negotiation.play.models import TURN_KINDS
+from negotiation.play.models import TURN_KINDS, Game
 from tests.clients import TERMS
 from tests.games import Match
 from tracking import Dialogue
@@ -180,3 +180,21 @@ def test_the_admin_shows_a_transcript_as_text_with_its_readings(tracker, admin_c
     assert match.game.uid in admin_client.get("/admin/play/game/").content.decode()
     assert admin_client.post(address, {}).status_code == 403
     assert client.get(address).url.startswith("/admin/login/")
+
+
+def test_games_between_people_are_read_before_a_crowd_of_games_against_a_model(tracker, monkeypatch):
+    matches = [Match() for _ in range(8)]
+    for match in matches:
+        match.do("worker", "say", text="hi")
+    people = {match.game.pk for match in matches[:2]}
+    Game.objects.exclude(pk__in=people).update(kind=Game.Kind.MODEL)
+    taken = []
+
+    def note(tracker, jobs):
+        taken.append([job.progress.game_id for job in jobs])
+        Progress.objects.filter(game__in=taken[-1]).update(finished=True)
+
+    monkeypatch.setattr(batches, "_track", note)
+    batches.track_unread(tracker)
+    assert set(taken[0][:2]) == people
+    assert list(map(len, taken)) == [5, 3]
