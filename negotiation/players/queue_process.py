@@ -33,11 +33,13 @@ def _keep_running() -> None:
 
 def _run() -> None:
     django.setup()
+    from negotiation.database import serving
     from negotiation.play import news
 
     from . import model_queue
 
     news.publish_on_own_thread()
-    model_queue.start()
-    if worker := multiprocessing.parent_process():
-        worker.join()  # So it ends with the worker, even with one that is killed.
+    with serving():
+        model_queue.start()
+        if worker := multiprocessing.parent_process():
+            worker.join()  # So it ends with the worker, even with one that is killed.
