@@ -91,8 +91,9 @@ def track_unread(tracker: tracking.Tracker) -> None:
         carried = {name: Subquery(latest.values(name)[:1]) for name in _CARRIED}
         games = unread_games().select_related("game").prefetch_related("game__seats")
         games = games.annotate(**carried)
-        # At random, so that in a backlog no game starves, and workers mostly take different ones.
         games = games.annotate(with_model=Q(game__kind=Game.Kind.MODEL))
+        # Games against a model wait for the others. Otherwise the order is random, so that in a backlog
+        # no game starves, and workers mostly take different ones.
         games = games.order_by(F("game__ended_at").desc(nulls_first=True), "with_model", "?")
         found = list(games[:_BATCH_SIZE])
         waiting = [one for one in found if one.game.against_model][_MOST_WITH_A_MODEL:]
